@@ -1,0 +1,1 @@
+"""Answers in, findings out: scores, comparisons, planning, figures and the report."""

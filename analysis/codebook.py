@@ -1,0 +1,82 @@
+"""The columns of the four tables, as the export writes them and the report reads them."""
+
+_WHO = {
+    "study": "The study's name.",
+    "participant": "A random pseudonym, one per person and study.",
+}
+_SITTING = {
+    **_WHO,
+    "sitting": "One participant reading one cell.",
+    "text": "The text's id.",
+    "language": "The language read.",
+    "system": "What made the translation; no-text for the control.",
+}
+_SCORED = {"scored": "1 if the sitting counts in the comparison; always 0 for pilots and the control."}
+_KIND = {"kind": "main, control (questions without the text) or pilot."}
+_SIMULATED = {"simulated": "1 if a program, not a person, took part."}
+
+ANSWERS = {
+    **_SITTING,
+    "question": "The question's id, unique within its text and language.",
+    "answer": "The chosen option's text; empty for unclear, skills and timeout.",
+    "outcome": "correct, wrong, unclear (translation impossible to understand), "
+    "skills (my language is not good enough) or timeout (no answer).",
+    "correct": "1 or 0, by the current key.",
+    "seconds": "Time on the clock from the question's delivery to the tap; empty for a timeout.",
+    **_SCORED,
+    **_KIND,
+    "attention_check": "1 for an attention check, which is no part of a score.",
+    "excluded": "1 if a researcher excluded the question, which is then no part of a score.",
+    "letter": "The letter tapped; options are shuffled for each sitting.",
+    "first_correct": "1 or 0, by the key before any correction.",
+    **_SIMULATED,
+}
+
+SITTINGS = {
+    **_SITTING,
+    "source_language": "The language translated from; empty if the study does not say.",
+    **_KIND,
+    "measure": "all (the questions and every rating), questions, comprehensibility or fluency.",
+    "status": "running, finished, timeout (cut short, but enough was answered), "
+    "pending (cut short; scored if the reader returns within five minutes) or abandoned.",
+    **_SCORED,
+    "left_out": "Why the participant is left out: failed_check, one_letter or researcher; else empty.",
+    "flags": "Any of fast, same_ratings, outage, translator and shared_id, separated by spaces.",
+    "score": "Correct answers over all questions, checks and excluded questions aside; "
+    "empty while running or with no questions.",
+    "proficiency": "The reader's own level in the language read: none, basic, medium, good or native.",
+    "started_at": "When it began, in UTC (ISO 8601).",
+    "reading_seconds": "Time on the clock before the first question or rating.",
+    "seconds": "Time on the clock in all.",
+    "limit_seconds": "The time limit.",
+    **_SIMULATED,
+}
+
+RATINGS = {
+    **_SITTING,
+    "scale": "comprehensibility or fluency.",
+    "rating": "1 (worst) to 4 (best).",
+    "seconds": "Time from the rating's delivery to the tap.",
+    **_SCORED,
+    **_KIND,
+    **_SIMULATED,
+}
+
+PARTICIPANTS = {
+    **_WHO,
+    "pilot": "1 if they took part in a pilot.",
+    "status": "enrolling, reading, finished, screened_out, full, failed_check, stopped or idle.",
+    "left_out": "failed_check, one_letter or researcher; else empty.",
+    "sittings": "How many they began.",
+    "consented_at": "When they agreed, in UTC (ISO 8601).",
+    "consent": "The wording that they agreed to.",
+    "used_translator": "1 or 0 where they were asked; else empty.",
+    "waited_seconds": "Time spent waiting for the bot's messages, off the clock.",
+    **_SIMULATED,
+}
+
+# Further columns of the participants table, one per language and intake question.
+PARTICIPANT_EXTRAS = {
+    "proficiency_<language>": "Their own level in that language.",
+    "intake_<id>": "Their reply to that intake question, unless it is personal.",
+}

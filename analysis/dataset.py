@@ -1,0 +1,55 @@
+"""Everything that a report is made from."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import pandas as pd
+
+from content.study import Study
+
+
+class Standing(StrEnum):
+    """How the data came to stop where it does, which settles the test that decides."""
+
+    RUNNING = "running"
+    REACHED_PLAN = "reached_plan"
+    CLOSED_EARLY = "closed_early"
+    EXTENDED = "extended"
+    NO_PLAN = "no_plan"
+    IMPORTED = "imported"
+
+    @property
+    def single_look(self) -> bool:
+        return self in (Standing.REACHED_PLAN, Standing.IMPORTED)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A researcher's exclusion or key correction, which the report lists."""
+
+    action: str
+    subject: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The four tables have the columns of `analysis.codebook`.
+
+    Ids and labels are strings ("" when empty), 0/1 columns are integers, and a missing number is NaN.
+    """
+
+    name: str
+    answers: pd.DataFrame
+    sittings: pd.DataFrame
+    ratings: pd.DataFrame
+    participants: pd.DataFrame
+    standing: Standing
+    study: Study | None = None
+    planned_sittings: int | None = None
+    decisions: tuple[Decision, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def simulated_readers(self) -> int:
+        return int(self.sittings.loc[self.sittings["simulated"] == 1, "participant"].nunique())

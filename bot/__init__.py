@@ -1,0 +1,1 @@
+"""The application: command line, conversation, store, delivery and the Telegram simulator."""

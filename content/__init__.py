@@ -1,0 +1,1 @@
+"""What a study is: its model, files, checks, wording, chunks and assignment."""
