@@ -1,0 +1,201 @@
+"""Least squares with text and system effects, and errors clustered by participant.
+
+The errors are CR2 with Satterthwaite degrees of freedom, as R's clubSandwich computes them. The design
+matrix is never built. Its orthonormal basis Q has, for each sitting, one entry in its text's column and
+a short dense row for the systems, so hundreds of texts cost little more than one.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+MIN_DF = 4
+_ZERO = 1e-9
+_BATCH_ENTRIES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Who read what: an entry per sitting, in codes from 0. Only a system's code may go unused."""
+
+    participant: Codes
+    text: Codes
+    system: Codes
+    systems: int
+
+    def per_cell(self, values: Floats | None = None) -> Floats:
+        """Counts, or sums of `values`, as texts by systems."""
+        size = (int(self.text.max(initial=-1)) + 1) * self.systems
+        totals = np.bincount(self.text * self.systems + self.system, values, size)
+        return totals.astype(np.float64).reshape(-1, self.systems)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """An entry per contrast, NaN where there is not enough data."""
+
+    value: Floats
+    variance: Floats
+    df: Floats
+
+
+@dataclass(frozen=True)
+class _Clusters:
+    """Sittings in order of participant, and participants in order of size. One may stand for `copies`."""
+
+    sizes: Codes
+    copies: Floats
+    text: Codes
+    text_basis: Floats
+    system_basis: Floats
+    residuals: Floats
+
+
+def estimate(layout: Layout, scores: Floats, contrasts: Floats) -> Estimates:
+    """Each column of `contrasts` weights the systems' scores on the mix of texts that was read."""
+    counts = layout.per_cell()
+    per_text = counts.sum(axis=1)
+    shares = counts / per_text[:, None]
+    strengths, directions = np.linalg.eigh(np.diag(counts.sum(axis=0)) - counts.T @ shares)
+    informed = strengths > 1e-7
+    root = directions[:, informed] / np.sqrt(strengths[informed])
+    # The systems' part of Q, a row per cell.
+    basis = (root[None] - (shares @ root)[:, None]).reshape(counts.size, root.shape[1])
+
+    sums = layout.per_cell(scores)
+    effects = basis.T @ sums.ravel()
+    fitted = np.repeat(sums.sum(axis=1) / per_text, layout.systems) + basis @ effects
+    cell = layout.text * layout.systems + layout.system
+
+    centred = np.eye(layout.systems) - counts.sum(axis=0)[:, None] / len(scores)
+    weights = 1 / len(scores) + basis @ (root.T @ centred)
+    estimable = np.abs(directions[:, ~informed].T @ centred @ contrasts).max(axis=0) < 1e-7
+
+    rows, sizes, copies, residuals = _gather(layout.participant, cell, scores - fitted[cell])
+    text = layout.text[rows]
+    clusters = _Clusters(sizes, copies, text, per_text[text] ** -0.5, basis[cell[rows]], residuals)
+    variance, seen, spread = _moments(clusters, _corrected(clusters, weights[cell[rows]]), contrasts)
+
+    df = seen**2 / np.maximum(spread, np.finfo(float).tiny)
+    # A weight that no residual reflects belongs to a person on whom the contrast hangs.
+    whole = np.einsum("jc,jk,kc->c", contrasts, weights.T @ (counts.reshape(-1, 1) * weights), contrasts)
+    enough = estimable & (seen > whole * (1 - 1e-7)) & (df > MIN_DF - 1e-7)
+    value = sums.ravel() @ weights @ contrasts
+    return Estimates(*(np.where(enough, figure, np.nan) for figure in (value, variance, df)))
+
+
+def _gather(participant: Codes, cell: Codes, residuals: Floats) -> tuple[Codes, Codes, Floats, Floats]:
+    """Rows in cluster order, with each cluster's size and copies, and the rows' residuals.
+
+    People whose only sitting is in the same cell differ in their residual alone, so one stands for all.
+    """
+    sizes = np.bincount(participant)
+    alone = sizes[participant] == 1
+    single, shared = np.flatnonzero(alone), np.flatnonzero(~alone)
+    _, first, group, copies = np.unique(
+        cell[single], return_index=True, return_inverse=True, return_counts=True
+    )
+    shared = shared[np.lexsort((participant[shared], sizes[participant[shared]]))]
+    larger = np.sort(sizes[sizes > 1])
+    typical = np.sqrt(np.bincount(group, residuals[single] ** 2) / copies)
+    return (
+        np.concatenate([single[first], shared]),
+        np.concatenate([np.ones_like(first), larger]),
+        np.concatenate([copies, np.ones(len(larger))]),
+        np.concatenate([typical, residuals[shared]]),
+    )
+
+
+def _batches(sizes: Codes) -> Iterator[tuple[slice, int, int]]:
+    """The rows, number and size of runs of equally large participants."""
+    start = 0
+    people = np.bincount(sizes)
+    for size in np.flatnonzero(people).tolist():
+        step = max(1, _BATCH_ENTRIES // size**2)
+        for done in range(0, people[size], step):
+            number = min(step, int(people[size]) - done)
+            yield slice(start, start + number * size), number, size
+            start += number * size
+
+
+def _corrected(clusters: _Clusters, weights: Floats) -> Floats:
+    """CR2's (I - H)^(-1/2) w, with H each participant's own block of the hat matrix."""
+    corrected = np.empty_like(weights)
+    for rows, number, size in _batches(clusters.sizes):
+        text = clusters.text[rows].reshape(number, size, 1)
+        basis = clusters.system_basis[rows].reshape(number, size, -1)
+        hat = basis @ basis.mT
+        hat += (text == text.mT) * clusters.text_basis[rows].reshape(number, size, 1) ** 2
+        block = _inverse_root_times(hat, weights[rows].reshape(number, size, -1))
+        corrected[rows] = block.reshape(number * size, -1)
+    return corrected
+
+
+def _inverse_root_times(hat: Floats, weights: Floats) -> Floats:
+    leverage = float(np.abs(hat).sum(axis=2).max())
+    if leverage < 0.2 and len(hat) > 40:
+        # With many people of little leverage, the binomial series reaches rounding error sooner.
+        total = weights
+        for power in range(math.ceil(math.log(1e-13, leverage)), 0, -1):
+            total = weights + (1 - 0.5 / power) * (hat @ total)
+        return total
+    values, vectors = np.linalg.eigh(hat)
+    scale = np.where(1 - values > _ZERO, 1 - values, np.inf) ** -0.5
+    return np.asarray(vectors @ (scale[..., None] * (vectors.mT @ weights)))
+
+
+def _moments(clusters: _Clusters, corrected: Floats, contrasts: Floats) -> tuple[Floats, Floats, Floats]:
+    """Per contrast: the CR2 variance, then its mean and half its variance were errors standard normal."""
+    starts = np.cumsum(clusters.sizes) - clusters.sizes
+    columns = int(clusters.text.max()) + 1 + clusters.system_basis.shape[1]
+    small = len(starts) * columns * contrasts.shape[1] <= _BATCH_ENTRIES
+    project = _project_all if small else _project_one
+    parts = []
+    for group in [contrasts] if small else np.hsplit(contrasts, contrasts.shape[1]):
+        a = group.T @ corrected.T
+        q, overlap = project(clusters, a)
+        r = np.add.reduceat(a * a, starts, axis=1) - q
+        errors = np.add.reduceat(a * clusters.residuals, starts, axis=1)
+        copies = clusters.copies
+        parts.append([errors**2 @ copies, r @ copies, (r * r - q * q) @ copies + overlap])
+    variance, seen, spread = np.concatenate(parts, axis=1)
+    return variance, seen, spread
+
+
+def _project_all(clusters: _Clusters, a: Floats) -> tuple[Floats, Floats]:
+    """With u = Q'a for each participant: every u'u, and the squared norm of the sum of all uu'."""
+    people, texts = len(clusters.sizes), int(clusters.text.max()) + 1
+    slot = np.repeat(np.arange(people) * texts, clusters.sizes) + clusters.text
+    slots = slot + np.arange(len(a))[:, None] * people * texts
+    by_text = np.bincount(slots.ravel(), (a * clusters.text_basis).ravel(), len(a) * people * texts)
+    starts = np.cumsum(clusters.sizes) - clusters.sizes
+    by_system = np.add.reduceat(a[:, None] * clusters.system_basis.T, starts, axis=2).mT
+    u = np.concatenate([by_text.reshape(len(a), people, texts), by_system], axis=2)
+    q = np.einsum("cgp,cgp->cg", u, u)
+    u *= np.sqrt(clusters.copies)[:, None]
+    gram = u @ u.mT if people < u.shape[2] else u.mT @ u
+    return q, np.einsum("cij,cij->c", gram, gram)
+
+
+def _project_one(clusters: _Clusters, a: Floats) -> tuple[Floats, Floats]:
+    """The same for a single contrast, in memory that grows only with the sittings."""
+    bounds = np.concatenate([[0], np.cumsum(clusters.sizes)])
+    scaled = a[0] * np.repeat(np.sqrt(clusters.copies), clusters.sizes)
+    by_system = sparse.csr_array((scaled, np.arange(len(scaled)), bounds)) @ clusters.system_basis
+    by_text = sparse.csr_array((scaled * clusters.text_basis, clusters.text.copy(), bounds))
+    by_text.sum_duplicates()
+    q = np.add.reduceat(by_text.data**2, by_text.indptr[:-1]) + np.einsum("gk,gk->g", by_system, by_system)
+    if by_text.nnz > 0.1 * math.prod(by_text.shape):
+        filled = by_text.toarray()
+        among_texts = filled.T @ filled
+    else:
+        among_texts = (by_text.T @ by_text).data
+    blocks = (among_texts, math.sqrt(2) * (by_text.T @ by_system), by_system.T @ by_system)
+    return (q / clusters.copies)[None], np.array([sum(np.vdot(block, block) for block in blocks)])
