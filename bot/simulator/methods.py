@@ -1,0 +1,225 @@
+"""The Bot API's methods."""
+
+import io
+from collections.abc import Callable
+from dataclasses import replace
+
+from PIL import Image
+
+from bot.simulator.calls import flag, integer, string
+from bot.simulator.chats import BOT, Chat, File, Kind, Message
+from bot.simulator.errors import ApiError, Json, bad_request, query_too_old
+from bot.simulator.flood import FloodControl
+from bot.simulator.keyboards import read_keyboard
+from bot.simulator.markup import parse_html
+from bot.simulator.menus import read_scope
+from bot.simulator.text import Entity, as_delivered, read_entities
+from bot.simulator.updates import BATCH
+from bot.simulator.world import World
+
+LONGEST_MESSAGE = 4096
+LONGEST_CAPTION = 1024
+LONGEST_TOAST = 200
+LARGEST_UPLOAD = 50_000_000
+LARGEST_PHOTO = 10_000_000
+LARGEST_DOWNLOAD = 20 * 2**20
+# Telegram does not publish how long a tap may wait for its answer.
+QUERY_LIFE = 15
+
+
+class Methods:
+    def __init__(self, world: World, flood: FloodControl | None) -> None:
+        self._world = world
+        self._flood = flood
+        self._immediate: dict[str, Callable[[Json], object]] = {
+            "getMe": self._get_me,
+            "setWebhook": self._set_webhook,
+            "deleteWebhook": lambda params: self._set_webhook(params | {"url": ""}),
+            "getWebhookInfo": self._get_webhook_info,
+            "sendMessage": self._send_message,
+            "sendDocument": lambda params: self._send_file(params, Kind.DOCUMENT),
+            "sendPhoto": lambda params: self._send_file(params, Kind.PHOTO),
+            "editMessageText": self._edit_text,
+            "editMessageReplyMarkup": self._edit_keyboard,
+            "answerCallbackQuery": self._answer_tap,
+            "getFile": self._get_file,
+            "setMyCommands": self._set_commands,
+            "deleteMyCommands": lambda params: self._set_commands(params | {"commands": []}),
+        }
+        self._spellings = {name.lower(): name for name in [*self._immediate, "getUpdates"]}
+
+    def spelling(self, method: str) -> str:
+        """Telegram ignores the case of a method's name."""
+        return self._spellings.get(method.lower(), method)
+
+    async def run(self, method: str, params: Json) -> object:
+        if method == "getUpdates":
+            return await self._get_updates(params)
+        if method not in self._immediate:
+            raise ApiError(404, "Not Found")
+        return self._immediate[method](params)
+
+    def _get_me(self, params: Json) -> Json:
+        return BOT.to_json() | {"can_join_groups": True, "can_read_all_group_messages": False}
+
+    async def _get_updates(self, params: Json) -> list[Json]:
+        updates = self._world.updates
+        if isinstance(allowed := params.get("allowed_updates"), list):
+            updates.allowed = allowed
+        return await updates.poll(
+            integer(params, "offset"), integer(params, "limit", BATCH), integer(params, "timeout")
+        )
+
+    def _set_webhook(self, params: Json) -> bool:
+        """The address is only remembered: the simulator never connects to anything."""
+        url = string(params, "url")
+        if url and not url.startswith("https://"):
+            raise bad_request("bad webhook: An HTTPS URL must be provided for webhook")
+        self._world.updates.set_webhook(url, flag(params, "drop_pending_updates"))
+        return True
+
+    def _get_webhook_info(self, params: Json) -> Json:
+        updates = self._world.updates
+        return {
+            "url": updates.webhook,
+            "has_custom_certificate": False,
+            "pending_update_count": len(updates.pending),
+        }
+
+    def _send_message(self, params: Json) -> Json:
+        return self._send(params, Message(BOT, *_message_text(params)))
+
+    def _send_file(self, params: Json, kind: Kind) -> Json:
+        caption, entities = _formatted(params, "caption", "caption_entities")
+        if len(caption) > LONGEST_CAPTION:
+            raise bad_request("message caption is too long")
+        file = self._attachment(params, kind)
+        sent = self._send(params, Message(BOT, caption, entities, file=file))
+        self._world.files[file.id] = file
+        return sent
+
+    def _attachment(self, params: Json, kind: Kind) -> File:
+        file = params.get(kind)
+        if isinstance(file, str):
+            file = params.get(file.removeprefix("attach://")) or self._world.files.get(file)
+            if not file:
+                raise bad_request("wrong file identifier/HTTP URL specified")
+        if not isinstance(file, File):
+            raise bad_request(f"there is no {kind} in the request")
+        if not file.content:
+            raise bad_request("file must be non-empty")
+        if len(file.content) > LARGEST_UPLOAD:
+            raise ApiError(413, "Request Entity Too Large")
+        return _as_photo(file) if kind is Kind.PHOTO else file
+
+    def _send(self, params: Json, message: Message) -> Json:
+        keyboard = read_keyboard(params.get("reply_markup"))
+        chat = self._writable_chat(params)
+        self._pace(chat)
+        message = replace(message, keyboard=keyboard, protected=flag(params, "protect_content"))
+        return chat.add(message).to_json(chat)
+
+    def _edit_text(self, params: Json) -> Json:
+        text, entities = _message_text(params)
+        chat, old = self._editable(params)
+        if old.file:
+            raise bad_request("there is no text in the message to edit")
+        keyboard = read_keyboard(params.get("reply_markup"))
+        return self._edit(chat, old, replace(old, text=text, entities=entities, keyboard=keyboard))
+
+    def _edit_keyboard(self, params: Json) -> Json:
+        chat, old = self._editable(params)
+        return self._edit(chat, old, replace(old, keyboard=read_keyboard(params.get("reply_markup"))))
+
+    def _editable(self, params: Json) -> tuple[Chat, Message]:
+        chat = self._writable_chat(params)
+        message = chat.find(integer(params, "message_id"))
+        if not message:
+            raise bad_request("message to edit not found")
+        if not message.from_bot:
+            raise bad_request("message can't be edited")
+        return chat, message
+
+    def _edit(self, chat: Chat, old: Message, new: Message) -> Json:
+        self._pace(chat)
+        if new == old:
+            raise bad_request(
+                "message is not modified: specified new message content and reply markup "
+                "are exactly the same as a current content and reply markup of the message"
+            )
+        return chat.edit(new).to_json(chat)
+
+    def _answer_tap(self, params: Json) -> bool:
+        toast = string(params, "text")
+        if len(toast) > LONGEST_TOAST:
+            raise bad_request("MESSAGE_TOO_LONG")
+        tap = self._world.unanswered.pop(string(params, "callback_query_id"), None)
+        if not tap or self._world.now() - tap.at > QUERY_LIFE:
+            raise query_too_old()
+        tap.answered_at, tap.toast, tap.alert = self._world.now(), toast, flag(params, "show_alert")
+        tap.chat.changes.announce()
+        return True
+
+    def _get_file(self, params: Json) -> Json:
+        file = self._world.files.get(string(params, "file_id"))
+        if not file:
+            raise bad_request("invalid file_id")
+        if len(file.content) > LARGEST_DOWNLOAD:
+            raise bad_request("file is too big")
+        return file.identity | {"file_path": f"{file.kind}s/{file.id}"}
+
+    def _set_commands(self, params: Json) -> bool:
+        scope = read_scope(params.get("scope"))
+        if scope.chat is not None:
+            self._known_chat(scope.chat)
+        self._world.menus.set(scope, string(params, "language_code"), params.get("commands"))
+        return True
+
+    def _known_chat(self, chat_id: int) -> Chat:
+        chat = self._world.chats.get(chat_id)
+        if not chat or not chat.known_to_bot:
+            raise bad_request("chat not found")
+        return chat
+
+    def _writable_chat(self, params: Json) -> Chat:
+        if "chat_id" not in params:
+            raise bad_request("chat_id is empty")
+        chat = self._known_chat(integer(params, "chat_id"))
+        if chat.refusal:
+            raise chat.refusal.with_traceback(None)
+        return chat
+
+    def _pace(self, chat: Chat) -> None:
+        if self._flood:
+            self._flood.admit(chat.id, self._world.now())
+
+
+def _message_text(params: Json) -> tuple[str, tuple[Entity, ...]]:
+    text, entities = _formatted(params, "text", "entities")
+    if not text:
+        raise bad_request("message text is empty")
+    if len(text) > LONGEST_MESSAGE:
+        raise bad_request("message is too long")
+    return text, entities
+
+
+def _formatted(params: Json, text_name: str, entities_name: str) -> tuple[str, tuple[Entity, ...]]:
+    text = string(params, text_name)
+    match string(params, "parse_mode").lower():
+        case "html":
+            return as_delivered(*parse_html(text))
+        case "":
+            return as_delivered(text, read_entities(text, params.get(entities_name, [])))
+    raise bad_request("unsupported parse_mode")
+
+
+def _as_photo(file: File) -> File:
+    if len(file.content) > LARGEST_PHOTO:
+        raise bad_request("file is too big for a photo")
+    try:
+        width, height = Image.open(io.BytesIO(file.content), formats=("PNG", "JPEG", "GIF", "WEBP")).size
+    except OSError:
+        raise bad_request("IMAGE_PROCESS_FAILED") from None
+    if width + height > 10_000 or max(width, height) > 20 * min(width, height):
+        raise bad_request("PHOTO_INVALID_DIMENSIONS")
+    return replace(file, kind=Kind.PHOTO, width=width, height=height)

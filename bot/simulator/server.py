@@ -1,0 +1,144 @@
+"""The simulator's HTTP side: tokens, latency, faults and the log of calls."""
+
+import asyncio
+import itertools
+import secrets
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Self, TypeVar
+
+from aiohttp import web
+
+from bot.simulator.calls import Call, read_params
+from bot.simulator.chats import BOT, User
+from bot.simulator.errors import ApiError, Json, query_too_old, too_many_requests
+from bot.simulator.faults import Fault, Faults, Rule
+from bot.simulator.flood import FloodControl, FloodLimits
+from bot.simulator.loopback import listening
+from bot.simulator.methods import LARGEST_UPLOAD, Methods
+from bot.simulator.people import PATIENCE, Person
+from bot.simulator.world import World
+
+T = TypeVar("T")
+# Large enough to break anything that keeps an id in 32 bits, or in a float32.
+FIRST_USER_ID = 2**51 + 1
+
+
+class Simulator:
+    """`flood` turns flood control on. `latency` is the round trip in seconds, and may be changed."""
+
+    def __init__(self, *, flood: FloodLimits | None = None, latency: float = 0, port: int = 0) -> None:
+        self.url = ""
+        self.token = f"{BOT.id}:{secrets.token_urlsafe(26)}"
+        self.username = BOT.username
+        self.latency = latency
+        self.calls: list[Call] = []
+        self.faults = Faults()
+        self.world = World()
+        self.updates = self.world.updates
+        self.now = self.world.now
+        self._port = port
+        self._flood = FloodControl(flood) if flood else None
+        self._methods = Methods(self.world, self._flood)
+        self._user_ids = itertools.count(FIRST_USER_ID)
+        self._exits = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        app = web.Application(client_max_size=LARGEST_UPLOAD + 2**20)
+        app.router.add_route("*", "/bot{token}/{method}", self._serve_call)
+        app.router.add_get("/file/bot{token}/{folder}/{file}", self._serve_file)
+        self.url = await self._exits.enter_async_context(listening(app, self._port))
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._exits.aclose()
+
+    def person(
+        self,
+        id: int | None = None,
+        *,
+        first_name: str = "Reader",
+        last_name: str = "",
+        username: str = "",
+        language_code: str = "en",
+        is_bot: bool = False,
+    ) -> Person:
+        """Someone in their private chat with the bot. The same id again is the same person's other device."""
+        user = User(id or next(self._user_ids), first_name, last_name, username, language_code, is_bot)
+        names = {name: value for name, value in user.to_json().items() if name.endswith("name")}
+        return Person(self.world, user, self.world.add_chat({"id": user.id, "type": "private", **names}))
+
+    def skip(self, seconds: float) -> None:
+        """Move Telegram's clock forward: updates age, and flood control forgets."""
+        self.world.skip(seconds)
+
+    async def until(self, condition: Callable[[], T | None], timeout: float | None = PATIENCE) -> T:
+        """The condition's first true value. It is tried after every call and every change in any chat."""
+        return await self.world.changes.until(condition, timeout)
+
+    async def _serve_file(self, request: web.Request) -> web.Response:
+        file = self.world.files.get(request.match_info["file"])
+        if request.match_info["token"] != self.token or not file:
+            return _response(ApiError(404, "Not Found").body)
+        return web.Response(body=file.content)
+
+    async def _serve_call(self, request: web.Request) -> web.Response:
+        call = Call(self._methods.spelling(request.match_info["method"]), {}, self.now())
+        try:
+            call.params = await read_params(request)
+        except ApiError as error:
+            return _response(error.body)
+        self.calls.append(call)
+        self.world.changes.announce()
+        try:
+            await self._travel()
+            call.reply = await self._reply(call, request.match_info["token"])
+            await self._travel()
+            if call.fault == Fault.HANG:
+                self.world.changes.announce()
+                await asyncio.Future()
+            response = _response(call.reply or {})
+            if call.fault not in (Fault.DROP_BEFORE, Fault.DROP_AFTER):
+                call.status = response.status
+            elif request.transport:
+                request.transport.abort()
+            return response
+        finally:
+            call.ended_at = self.now()
+            self.world.changes.announce()
+
+    async def _travel(self) -> None:
+        if self.latency:
+            await asyncio.sleep(self.latency / 2)
+
+    async def _reply(self, call: Call, token: str) -> Json | None:
+        try:
+            if token != self.token:
+                raise ApiError(401, "Unauthorized")
+            if rule := self.faults.strike(call):
+                self._inflict(rule, call)
+            if call.fault == Fault.DROP_BEFORE:
+                return None
+            return {"ok": True, "result": await self._methods.run(call.method, call.params)}
+        except ApiError as error:
+            return error.body
+
+    def _inflict(self, rule: Rule, call: Call) -> None:
+        call.fault = rule.fault
+        match rule.fault:
+            case Fault.TOO_MANY_REQUESTS:
+                if self._flood and call.chat:
+                    self._flood.hold(call.chat, self.now() + rule.retry_after)
+                raise too_many_requests(rule.retry_after)
+            case Fault.SERVER_ERROR:
+                raise ApiError(502, "Bad Gateway")
+            case Fault.QUERY_TOO_OLD:
+                raise query_too_old()
+            case Fault.REPEATED_UPDATES:
+                self.updates.repeat()
+            case Fault.UNPARSABLE_UPDATE:
+                self.updates.push_unparsable()
+
+
+def _response(body: Json) -> web.Response:
+    return web.json_response(body, status=body.get("error_code", 200))

@@ -1,0 +1,134 @@
+"""The queue behind `getUpdates`."""
+
+import random
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from bot.simulator.changes import Changes
+from bot.simulator.errors import ApiError, Json
+
+BATCH = 100
+TAP_LIFE = 150
+MESSAGE_LIFE = 24 * 3600
+# An offset further than this past the queue's tail confirms nothing.
+OFFSET_SLACK = 10
+
+
+@dataclass(slots=True)
+class Update:
+    id: int
+    kind: str
+    body: Json
+    at: float
+    fetched_at: float | None = None
+    confirmed: bool = False
+
+    @property
+    def fetched(self) -> bool:
+        return self.fetched_at is not None
+
+    @property
+    def expires_at(self) -> float:
+        return self.at + (TAP_LIFE if self.kind == "callback_query" else MESSAGE_LIFE)
+
+
+class Updates:
+    def __init__(self, now: Callable[[], float], changes: Changes) -> None:
+        self.pending: deque[Update] = deque()
+        # Empty allows every kind.
+        self.allowed: list[str] = []
+        self.webhook = ""
+        self._now = now
+        self._changes = Changes(changes)
+        self._next_id = random.randrange(500_000_000, 900_000_000)
+        self._polls = 0
+        self._last_batch: list[Update] = []
+        self._repeats: list[Update] = []
+
+    @property
+    def drained(self) -> bool:
+        """Whether the bot has confirmed every update."""
+        return not self.pending and not self._repeats
+
+    def push(self, kind: str, body: Json) -> Update:
+        update = Update(self._next_id, kind, body, self._now())
+        if not self.allowed or kind in self.allowed:
+            self._next_id += 1
+            self.pending.append(update)
+            self._changes.announce()
+        return update
+
+    def push_unparsable(self) -> Update:
+        """A message that lacks required fields, and has others of the wrong type."""
+        return self.push("message", {"message_id": "?", "date": "never", "chat": 7, "from": [None]})
+
+    def repeat(self, *updates: Update) -> None:
+        """Hand these out once more, confirmed or not. The default is the last batch."""
+        self._repeats = list(updates or self._last_batch)[:BATCH]
+        self._changes.announce()
+
+    async def lower_ids(self, to: int = 1000, timeout: float = 10) -> None:
+        """Start the ids again, as Telegram may after a quiet week. It waits for an empty queue."""
+        await self._changes.until(lambda: self.drained, timeout)
+        self._next_id = to
+
+    def set_webhook(self, url: str, drop_pending: bool) -> None:
+        self.webhook = url
+        if drop_pending:
+            self.pending.clear()
+        self._changes.announce()
+
+    async def poll(self, offset: int, limit: int, timeout: float) -> list[Json]:
+        self._polls += 1
+        mine = self._polls
+        self._check_for_rivals(mine)
+        self._confirm(offset)
+        self._changes.announce()
+
+        def ready() -> list[Update]:
+            self._check_for_rivals(mine)
+            return self._batch(min(max(limit, 1), BATCH))
+
+        batch: list[Update] = []
+        with suppress(TimeoutError):
+            batch = await self._changes.until(ready, timeout)
+        if batch:
+            self._hand_out(batch)
+        return [{"update_id": update.id, update.kind: update.body} for update in batch]
+
+    def _check_for_rivals(self, poll: int) -> None:
+        if self.webhook:
+            raise ApiError(
+                409,
+                "Conflict: can't use getUpdates method while webhook is active; "
+                "use deleteWebhook to delete the webhook first",
+            )
+        if poll != self._polls:
+            raise ApiError(
+                409,
+                "Conflict: terminated by other getUpdates request; "
+                "make sure that only one bot instance is running",
+            )
+
+    def _confirm(self, offset: int) -> None:
+        if offset < 0:
+            offset += self._next_id
+        if offset <= self._next_id + OFFSET_SLACK:
+            while self.pending and self.pending[0].id < offset:
+                self.pending.popleft().confirmed = True
+
+    def _batch(self, limit: int) -> list[Update]:
+        now = self._now()
+        if any(update.expires_at < now for update in islice(self.pending, limit)):
+            self.pending = deque(update for update in self.pending if update.expires_at >= now)
+        return [*self._repeats, *islice(self.pending, limit)][:limit]
+
+    def _hand_out(self, batch: list[Update]) -> None:
+        for update in batch:
+            update.fetched_at = update.fetched_at or self._now()
+        self._last_batch = batch
+        del self._repeats[: len(batch)]
+        self._changes.announce()

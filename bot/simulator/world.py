@@ -1,0 +1,49 @@
+"""The state that the bot's side and the people's side share."""
+
+import time
+from dataclasses import dataclass
+
+from bot.simulator.changes import Changes
+from bot.simulator.chats import Chat, File
+from bot.simulator.errors import Json
+from bot.simulator.menus import Menus
+from bot.simulator.updates import Update, Updates
+
+
+@dataclass(slots=True)
+class Tap:
+    chat: Chat
+    data: str
+    update: Update
+    answered_at: float | None = None
+    toast: str = ""
+    alert: bool = False
+
+    @property
+    def at(self) -> float:
+        return self.update.at
+
+    @property
+    def answered(self) -> bool:
+        return self.answered_at is not None
+
+
+class World:
+    def __init__(self) -> None:
+        self.changes = Changes()
+        self.updates = Updates(self.now, self.changes)
+        self.menus = Menus()
+        self.chats: dict[int, Chat] = {}
+        self.files: dict[str, File] = {}
+        self.unanswered: dict[str, Tap] = {}
+        self._epoch = time.time() - time.perf_counter()
+
+    def now(self) -> float:
+        """Unix time that never runs backwards."""
+        return self._epoch + time.perf_counter()
+
+    def skip(self, seconds: float) -> None:
+        self._epoch += seconds
+
+    def add_chat(self, json: Json) -> Chat:
+        return self.chats.setdefault(json["id"], Chat(json, self.now, Changes(self.changes)))
