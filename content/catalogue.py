@@ -1,0 +1,153 @@
+"""What participants read: the shipped catalogues, with a study's own wording laid over them."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from importlib.resources import files
+
+from babel import Locale, UnknownLocaleError
+from babel.units import format_unit
+
+from content.problems import Level
+from content.study import Study, Wording
+
+BASE_LANGUAGE = "en"
+PLURAL_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+RIGHT_TO_LEFT_MARK = "\u200f"
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+# In UTF-16 units. Telegram refuses toasts over 200, and a card must still have room for its text.
+_LONGEST_LINE = 200
+_LONGEST_PROSE = 2500
+_PROSE = {
+    *("consent", "instructions", "no_text", "between", "help", "stopped", "forgotten"),
+    *("finished", "screened_out", "already_read", "full", "closed", "declined"),
+}
+
+
+@cache
+def shipped() -> dict[str, dict[str, Wording]]:
+    folder = sorted((files("content") / "messages").iterdir(), key=lambda file: file.name)
+    return {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in folder}
+
+
+@cache
+def locale(language: str) -> Locale:
+    return Locale.parse(language.replace("-", "_"))
+
+
+def in_direction(text: str, language: str) -> str:
+    """Mark the lines of a right-to-left text that would otherwise be laid out left to right."""
+    if locale(language).text_direction != "rtl":
+        return text
+    return "\n".join(RIGHT_TO_LEFT_MARK * _starts_left(line) + line for line in text.split("\n"))
+
+
+def _starts_left(line: str) -> bool:
+    strong = (kind for kind in map(unicodedata.bidirectional, line) if kind in ("L", "R", "AL"))
+    return next(strong, "") == "L"
+
+
+def placeholders(wording: Wording) -> set[str]:
+    return {name for form in _forms(wording) for name in _PLACEHOLDER.findall(form)}
+
+
+def _forms(wording: Wording) -> list[str]:
+    return [wording] if isinstance(wording, str) else list(wording.values())
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    language: str
+    messages: Mapping[str, Wording]
+
+    def __call__(self, key: str, **values: object) -> str:
+        wording = self.messages[key]
+        if not isinstance(wording, str):
+            count = values.get("count")
+            category = locale(self.language).plural_form(count) if isinstance(count, int) else "other"
+            wording = wording.get(category, wording["other"])
+        filled = _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), wording)
+        return in_direction(filled, self.language)
+
+    def name_of(self, language: str) -> str:
+        return locale(language).get_display_name(locale(self.language)) or language
+
+    def duration(self, seconds: float) -> str:
+        minutes, rest = divmod(max(1, round(seconds)), 60)
+        parts = [(minutes, "duration-minute"), (rest, "duration-second")]
+        return " ".join(format_unit(n, unit, locale=locale(self.language)) for n, unit in parts if n)
+
+
+class Catalogues:
+    """Every language that one study can speak; without a study, the shipped ones."""
+
+    def __init__(self, study: Study | None = None) -> None:
+        own = {code.lower(): messages for code, messages in study.wording.items()} if study else {}
+        consent = {"consent": study.settings.consent} if study and study.settings.consent else {}
+        self._catalogues = {
+            code: Catalogue(
+                code,
+                {
+                    **shipped()[BASE_LANGUAGE],
+                    **shipped().get(_parent(code), {}),
+                    **consent,
+                    **own.get(_parent(code), {}),
+                    **own.get(code, {}),
+                },
+            )
+            for code in (*shipped(), *own)
+        }
+        self._defaults = (study.settings.language if study else BASE_LANGUAGE, BASE_LANGUAGE)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self._catalogues)
+
+    def pick(self, *wishes: str) -> Catalogue:
+        """The first wish that has a catalogue, else the study's language, else English."""
+        codes = (code for wish in (*wishes, *self._defaults) for code in (wish.lower(), _parent(wish)))
+        return next(self._catalogues[code] for code in codes if code in self._catalogues)
+
+
+def _parent(language: str) -> str:
+    return re.split("[-_]", language.lower())[0]
+
+
+def wording_faults(language: str, messages: Mapping[str, Wording]) -> list[tuple[Level, str]]:
+    """What is wrong with a study's own wording in one language."""
+    try:
+        locale(language)
+    except (ValueError, UnknownLocaleError):
+        return [(Level.ERROR, f'"{language}" is not a language code; use one such as fr or pt-BR')]
+    faults = [
+        (Level.ERROR, fault) for key, wording in messages.items() if (fault := _message_fault(key, wording))
+    ]
+    missing = [key for key in shipped()[BASE_LANGUAGE] if key not in messages]
+    if missing and _parent(language) not in shipped():
+        names = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
+        faults.append((Level.WARNING, f"{len(missing)} messages will be in English; add {names}"))
+    return faults
+
+
+def _message_fault(key: str, wording: Wording) -> str | None:
+    base = shipped()[BASE_LANGUAGE]
+    if key not in base:
+        near = get_close_matches(key, base, n=1)
+        return f'there is no message "{key}"; ' + (f'did you mean "{near[0]}"?' if near else "remove it")
+    if not isinstance(wording, str) and ("other" not in wording or set(wording) - set(PLURAL_CATEGORIES)):
+        return f'"{key}" needs the plural form "other", and may have {", ".join(PLURAL_CATEGORIES[:-1])}'
+    allowed = placeholders(base[key])
+    if unknown := placeholders(wording) - allowed:
+        known = ", ".join(f"{{{name}}}" for name in sorted(allowed)) or "no placeholder"
+        return f'"{key}" cannot fill in {{{min(unknown)}}}; it takes {known}'
+    if lost := (allowed & {"code", "question"}) - placeholders(wording):
+        return f'"{key}" must contain {{{min(lost)}}}'
+    longest = _LONGEST_PROSE if key in _PROSE else _LONGEST_LINE
+    if any(not form.strip() or len(form.encode("utf-16-le")) > 2 * longest for form in _forms(wording)):
+        return f'"{key}" must have 1 to {longest} characters'
+    return None
