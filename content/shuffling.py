@@ -47,9 +47,9 @@ _JOINERS = (
     r"|zarówno|jak|oraz|i|lub|albo|ani|tylko|odpowied\w+|są|poprawn\w+|prawidłow\w+"
     r"|tanto|como|y|o|ni|s[oó]lo|amb[ao]s|las?|son|es|correctas?|respuestas?|opci\w+"
     r"|sowohl|als|auch|und|oder|weder|noch|nur|sind|ist|richtig|antwort(?:en)?|et|ou"
-    r"|と|か|や|または|および|の|両方|のみ|だけ|も|が|正しい|和|或|و|أو|فقط|كل|من|كلا|معا|لا"
 )
-_JOINER = regex.compile(rf"(?<![\p{{Latin}}])(?:{_JOINERS})(?![\p{{Latin}}])")
+_UNSPACED_JOINERS = "と|か|や|または|および|の|両方|のみ|だけ|も|が|正しい|和|或|أو|و|فقط|كلا|كل|من|معا|لا"
+_JOINER = regex.compile(rf"(?<![\p{{Latin}}])(?:{_JOINERS})(?![\p{{Latin}}])|{_UNSPACED_JOINERS}")
 _ARABIC_LETTERS = "أبجد"
 _NAMED_OPTION = regex.compile(r"\b(?i:answers?|options?|choices?) \(?[A-H]\b")
 

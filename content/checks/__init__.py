@@ -1,0 +1,1 @@
+"""What would break a study, and what would spoil its result."""

@@ -1,0 +1,127 @@
+"""Warnings about questions, characters and settings that would spoil a result."""
+
+import math
+import re
+from datetime import UTC, datetime
+
+from content.reading.assembly import Draft
+from content.reading.faults import Faults, counted, nearest, quoted
+from content.reading.text import one_line
+from content.shuffling import FIXED_TAG
+from content.study import CHECK_TAG, Question, Text, Translation
+from content.timing import limit_seconds, longest_words
+
+# A brisk reader of clean text. Whoever needs more than the limit at this pace cannot finish.
+_BRISK_WORDS_A_MINUTE = 200
+_BRISK_SECONDS_A_QUESTION = 10
+
+_DROPPED = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u030a\u0333\u033f]")
+_GARBLED = re.compile("[\ufffd\x80-\x9f]|[ÃÅÄÐ][\xa1-\xbf‚„…†‡‰‘’“”–—™›]|â€")
+
+
+def check_question_quality(draft: Draft, faults: Faults) -> None:
+    seen = set()
+    for question in draft.study.questions:
+        where, case = draft.where(question), f"{question.text} {question.id}"
+        options = [one_line(option) for option in question.options]
+        if len(set(options)) < len(options) and options.count(options[question.key]) == 1:
+            faults.warn_each(where, "two wrong options are the same, which helps a guess; change one", case)
+        if (asked := (question.text, question.language, question.question, question.options)) in seen:
+            faults.warn_each(
+                where, "a question is asked twice about one text, and would count twice; remove one", case
+            )
+        seen.add(asked)
+        text = draft.study.texts_by_id.get(question.text)
+        if question.evidence and text and text.source and not _quotes(question.evidence, text.source):
+            faults.warn_each(where, "the evidence is not in the source; copy it from there", case)
+        for tag in question.tags:
+            if tag not in (CHECK_TAG, FIXED_TAG) and (close := _special_tag(tag)):
+                faults.warn_each(
+                    where, f'the tag {quoted(tag)} has no special meaning; did you mean "{close}"?', case
+                )
+
+
+def _special_tag(tag: str) -> str | None:
+    return CHECK_TAG if tag.startswith("attention") else nearest(tag, (CHECK_TAG, FIXED_TAG), cutoff=0.82)
+
+
+def _quotes(evidence: str, source: str) -> bool:
+    """Several sentences may be quoted, with gaps between them."""
+    pieces = re.split(r"\[?(?:\.\.\.|…)\]?|(?<=[.!?])\s|(?<=[。！？])|\n", evidence)
+    return all(
+        one_line(piece).strip("\"'“”„«»「」.。").casefold() in one_line(source).casefold() for piece in pieces
+    )
+
+
+def check_longest_keys(draft: Draft, faults: Faults) -> None:
+    questions = [question for question in draft.study.questions if not question.is_check]
+    longest = [question for question in questions if _key_is_longest(question)]
+    chances = [1 / len(question.options) for question in questions]
+    beyond_chance = sum(chances) + 1.64 * math.sqrt(sum(chance * (1 - chance) for chance in chances))
+    if len(questions) >= 4 and len(longest) > max(len(questions) / 2, beyond_chance):
+        message = f"the answer is the longest option in {len(longest):,} of {len(questions):,} questions"
+        faults.warn(draft.where(longest[0]), f"{message}, so it can be guessed; lengthen some wrong options")
+
+
+def _key_is_longest(question: Question) -> bool:
+    lengths = [len(option) for option in question.options]
+    return lengths.pop(question.key) > max(lengths)
+
+
+def check_characters(draft: Draft, faults: Faults) -> None:
+    shown: list[tuple[Translation | Question, str, str]] = [
+        *((row, f"{row.text} by {row.system}", row.translation) for row in draft.study.translations),
+        *(
+            (row, f"{row.text} {row.id}", " ".join((row.question, *row.options)))
+            for row in draft.study.questions
+        ),
+    ]
+    for row, case, text in shown:
+        if found := _DROPPED.search(text):
+            kind = "Telegram drops some characters, so readers would not see the text as it is; remove them"
+            faults.warn_each(draft.where(row), kind, f"U+{ord(found[0]):04X} in {case}")
+        if found := _GARBLED.search(text):
+            kind = "characters look garbled by a wrong encoding; save the original as UTF-8"
+            faults.warn_each(draft.where(row), kind, f"{found[0]!r} in {case}")
+
+
+def check_time(draft: Draft, faults: Faults) -> None:
+    study, settings = draft.study, draft.study.settings
+    for text, language in dict.fromkeys((row.text, row.language) for row in study.translations):
+        words, questions = longest_words(study, text, language), len(study.questions_on(text, language))
+        sittings = [("minutes", questions)] if questions else []
+        if settings.one_measure_each or (settings.ratings and not questions):
+            sittings.append(("rating_minutes", 0))
+        for setting, asked in sittings:
+            limit = limit_seconds(study, text, language, with_questions=asked > 0)
+            if limit < words / _BRISK_WORDS_A_MINUTE * 60 + asked * _BRISK_SECONDS_A_QUESTION:
+                own = study.texts_by_id[text]
+                case = f"{text}: {counted(limit / 60, 'minute')} for {words:,.0f} words and {counted(asked, 'question')}"
+                where = draft.where(own if asked and own.minutes else setting)
+                faults.warn_each(
+                    where, f"the time limit is too short even for a brisk reader; raise {setting}", case
+                )
+    if settings.seconds_per_question and settings.seconds_per_question < _BRISK_SECONDS_A_QUESTION:
+        faults.warn(
+            draft.where("seconds_per_question"),
+            "seconds_per_question is too short to read a question in; raise it",
+        )
+
+
+def check_size(draft: Draft, faults: Faults) -> None:
+    study, settings = draft.study, draft.study.settings
+    if settings.texts_per_participant > len(study.texts):
+        message = f"texts_per_participant is {settings.texts_per_participant}, but the study has {counted(len(study.texts), 'text')}"
+        faults.warn(draft.where("texts_per_participant"), f"{message} and nobody reads one twice; lower it")
+    if settings.closes_at and settings.closes_at < datetime.now(UTC):
+        faults.warn(
+            draft.where("closes_at"), "closes_at has passed, so nobody can join; move it or remove it"
+        )
+    untranslated = [row for row in draft.places if isinstance(row, Text) and row.id not in study.texts_by_id]
+    undescribed = [text.id for text in study.texts if text not in draft.places]
+    for number, text in enumerate(untranslated):
+        close = nearest(text.id, undescribed) if number < 3 else None
+        case = f"{text.id}: did you mean {quoted(close)}?" if close else text.id
+        faults.warn_each(
+            draft.where(text), "a text has no translation, and is left out; add one or correct its id", case
+        )

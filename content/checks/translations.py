@@ -1,0 +1,151 @@
+"""Warnings about translations that would spoil a comparison."""
+
+import statistics
+from collections import Counter
+from functools import lru_cache
+
+import regex
+
+from content.reading.assembly import Draft
+from content.reading.faults import Faults, counted, few
+from content.reading.languages import language_name, usual_script
+from content.reading.text import one_line
+from content.study import Translation
+
+_SHORT, _LONG = 0.6, 1.8
+_COPIED = 0.8
+_WORD = regex.compile(r"\p{L}{2,}")
+_LETTERS = regex.compile(r"\p{L}+")
+_MIXED_SCRIPTS = {
+    "Jpan": ("Hani", "Hira", "Kana"),
+    "Kore": ("Hang", "Hani"),
+    "Hans": ("Hani",),
+    "Hant": ("Hani",),
+}
+
+# What readers could tell a system by: its pattern, and the remedy.
+_ARTEFACTS = {
+    "HTML escapes": (
+        r"&(?:#\d+|#x[0-9a-fA-F]+|[a-z]{2,6});",
+        "`matura import aligned --unescape` undoes them",
+    ),
+    "unknown-word or padding tokens": (
+        r"<(?:unk|UNK|pad|/?s)>|\[UNK\]|⁇",
+        "keep them only if users would see them",
+    ),
+    "subword marks": (r"@@ |▁", "detokenise the output"),
+    "spaces before punctuation": (r" [.,](?=\s|$)(?<=\w .)(?! \.)", "detokenise the output"),
+    "Markdown marks": (r"\*\*\w|```", "remove them"),
+    "a chatbot's preamble": (
+        r"^(?:(?:Sure|Certainly)\b|Here(?: is|'s|’s)\b)[^\n]{0,60}[Tt]ranslat|^Translation:",
+        "remove it",
+    ),
+}
+_ARTEFACT_PATTERNS = {name: regex.compile(pattern) for name, (pattern, _) in _ARTEFACTS.items()}
+
+
+def check_coverage(draft: Draft, faults: Faults) -> None:
+    study = draft.study
+    if len({row.system for row in study.translations}) == 1:
+        faults.warn(
+            draft.where(study.translations[0]), "there is one system, so nothing is compared; add another"
+        )
+    pairs = list(dict.fromkeys((row.text, row.language) for row in study.translations))
+    firsts = {row.system: row for row in reversed(study.translations)}
+    for system, row in sorted(firsts.items()):
+        if lacking := [text for text, language in pairs if (text, language, system) not in study.cells]:
+            kind = "translations are missing, and systems are compared only on the texts that they share; add them if you can"
+            faults.warn_each(
+                draft.where(row), kind, f"{system} lacks {len(lacking):,} of {len(pairs):,}: {few(lacking)}"
+            )
+
+
+def check_translations(draft: Draft, faults: Faults) -> None:
+    study = draft.study
+    for text, language in dict.fromkeys((row.text, row.language) for row in study.translations):
+        rows = study.translations_of(text, language)
+        first_with: dict[str, str] = {}
+        for row in rows:
+            twin = first_with.setdefault(one_line(row.translation), row.system)
+            if twin != row.system:
+                kind = "two systems gave an identical translation, so this text cannot tell them apart; check that the right output was used"
+                faults.warn_each(draft.where(row), kind, f"{text} by {twin} and {row.system}")
+            _check_length(draft, row, rows, faults)
+            _check_translated(draft, row, faults)
+
+
+def _check_length(draft: Draft, row: Translation, rows: tuple[Translation, ...], faults: Faults) -> None:
+    others = [len(other.translation) for other in rows if other is not row]
+    if not others or max(len(row.translation), *others) < 60:
+        return
+    if (ratio := len(row.translation) / statistics.median_low(others)) < _SHORT:
+        kind = (
+            "a translation is much shorter than the others, and may be truncated; compare it with its source"
+        )
+    elif (ratio := len(row.translation) / statistics.median_high(others)) > _LONG and len(others) > 1:
+        kind = (
+            "a translation is much longer than the others, and may repeat itself; compare it with its source"
+        )
+    else:
+        return
+    faults.warn_each(draft.where(row), kind, f"{row.text} by {row.system}, {ratio:.0%} of their length")
+
+
+def _check_translated(draft: Draft, row: Translation, faults: Faults) -> None:
+    text = draft.study.texts_by_id[row.text]
+    if text.source_language != row.language and _copies(row.translation, text.source):
+        kind = (
+            "a translation looks untranslated, as it repeats its source; check that the right file was used"
+        )
+    elif _in_another_script(row.translation, row.language):
+        kind = f"a translation looks untranslated, as most of it is not in the script of {language_name(row.language)}; check it and its language"
+    else:
+        return
+    faults.warn_each(draft.where(row), kind, f"{row.text} by {row.system}")
+
+
+@lru_cache(maxsize=1)
+def _vocabulary(source: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(source.lower()))
+
+
+def _copies(translation: str, source: str) -> bool:
+    words = _WORD.findall(translation.lower()) if source else []
+    return sum(map(_vocabulary(source).__contains__, words)) > _COPIED * len(words)
+
+
+def _in_another_script(translation: str, language: str) -> bool:
+    pattern = _foreign_letters(language)
+    foreign = sum(map(len, pattern.findall(translation))) if pattern else 0
+    return foreign > 0 and foreign > 0.6 * sum(map(len, _LETTERS.findall(translation)))
+
+
+@lru_cache(maxsize=256)
+def _foreign_letters(language: str) -> regex.Pattern[str] | None:
+    script = usual_script(language) if language != "und" else ""
+    own = "".join(rf"\p{{Script={name}}}" for name in _MIXED_SCRIPTS.get(script, (script,)))
+    try:
+        return regex.compile(rf"[^\P{{L}}{own}]+") if script else None
+    except regex.error:  # ISO 15924 has scripts that Unicode lacks.
+        return None
+
+
+def check_artefacts(draft: Draft, faults: Faults) -> None:
+    study = draft.study
+    totals = Counter(row.system for row in study.translations)
+    for name, pattern in _ARTEFACT_PATTERNS.items():
+        marked = {row: found[0] for row in study.translations if (found := pattern.search(row.translation))}
+        # What all of a text's translations share comes from its source, and tells nothing.
+        telling = [
+            row
+            for row in marked
+            if name == "HTML escapes"
+            or not all(other in marked for other in study.translations_of(row.text, row.language))
+        ]
+        if telling:
+            counts = Counter(row.system for row in telling).most_common()
+            systems = few(
+                [f"{system} in {count:,} of {counted(totals[system], 'text')}" for system, count in counts]
+            )
+            message = f'a system can be given away by {name}, such as "{marked[telling[0]]}"; {_ARTEFACTS[name][1]} ({systems})'
+            faults.warn(draft.where(telling[0]), message)

@@ -1,0 +1,1 @@
+"""Studies made from other layouts."""

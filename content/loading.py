@@ -1,0 +1,90 @@
+"""Reads a study from a folder, a zip or a workbook, and checks it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from content.checks import design, errors, translations
+from content.problems import Level, Problem, Refusal
+from content.reading.assembly import Draft, assemble
+from content.reading.faults import Faults, counted, listed
+from content.reading.rows import read_rows
+from content.reading.settings import Typed, typed_settings, valid_settings
+from content.reading.sources import Sources, find_sources
+from content.reading.wording import read_wording
+from content.study import Study
+
+_ALWAYS = (
+    errors.check_settings,
+    errors.check_questions,
+    design.check_question_quality,
+    design.check_longest_keys,
+    design.check_characters,
+)
+_WITH_TRANSLATIONS = (
+    errors.check_systems,
+    errors.check_questions_have_texts,
+    translations.check_coverage,
+    translations.check_translations,
+    translations.check_artefacts,
+    design.check_time,
+    design.check_size,
+)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`study` is None if any problem is an error. Errors come first."""
+
+    study: Study | None
+    problems: tuple[Problem, ...]
+
+    @property
+    def errors(self) -> tuple[Problem, ...]:
+        return tuple(problem for problem in self.problems if problem.level is Level.ERROR)
+
+
+def load_study(path: Path) -> Checked:
+    """Bad input never raises, and nothing is written."""
+    faults = Faults()
+    study = None
+    try:
+        with faults.catching():
+            study = _load(find_sources(path, faults), faults)
+    except OSError as error:
+        faults.error(str(error.filename or path), f"cannot be read ({error.strerror}); check its permissions")
+    return Checked(None if faults.errors else study, faults.told())
+
+
+def require_study(path: Path) -> Study:
+    checked = load_study(path)
+    if checked.study is None:
+        raise Refusal(
+            f"{path.name or path} has {counted(len(checked.errors), 'error')}:\n{listed(checked.errors)}"
+        )
+    return checked.study
+
+
+def _load(sources: Sources, faults: Faults) -> Study:
+    typed = typed_settings(sources, faults)
+    settings = valid_settings(typed, faults)
+    rows = read_rows(sources, settings, faults)
+    found = typed or Typed(sources.name)
+    draft = assemble(found, settings, rows, read_wording(sources, found, faults), faults)
+    _check(draft, sources, faults, settings_read=typed is not None)
+    return draft.study
+
+
+def _check(draft: Draft, sources: Sources, faults: Faults, *, settings_read: bool) -> None:
+    """Skips the checks that would only echo a part's being unreadable."""
+    for check in _ALWAYS:
+        check(draft, faults)
+    if "translations" in sources.broken:
+        return
+    if not draft.study.translations:
+        remedy = "add a translations table, or files named translations/<system>/<text>.txt, or run `matura import aligned`"
+        faults.error(sources.name, f"has no translations; {remedy}")
+        return
+    for check in _WITH_TRANSLATIONS:
+        check(draft, faults)
+    if settings_read and "questions" not in sources.broken:
+        errors.check_texts_have_tasks(draft, faults)

@@ -1,0 +1,87 @@
+"""What a participant will face, and how many participants a study needs."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from content.chunking import chunks
+from content.reading.faults import counted, few
+from content.reading.languages import language_name
+from content.study import Study
+from content.timing import limit_seconds, words
+
+
+def overview(study: Study) -> list[str]:
+    """Lines of plain text, for a terminal or a chat. They name systems, so they are for researchers."""
+    settings = study.settings
+    pairs = list(dict.fromkeys((cell.text, cell.language) for cell in study.cells))
+    each = min(settings.texts_per_participant, len(study.texts))
+    languages = few([language_name(code) for code in study.languages], most=6)
+    lengths = [round(words(translation)) for translation in study.cells.values()]
+    pieces = [len(chunks(translation)) for translation in study.cells.values()]
+    limits = [limit_seconds(study, *pair, with_questions=True) / 60 for pair in pairs]
+    longest = (
+        [max(limit, settings.rating_minutes) for limit in limits] if settings.one_measure_each else limits
+    )
+    return [
+        f"{study.name}: {counted(len(study.texts), 'text')} in {languages}, "
+        f"{counted(len(study.systems), 'system')} ({few(study.systems, most=8)}), {counted(len(study.cells), 'cell')}.",
+        f"A participant reads {counted(each, 'text')} of {_span(lengths, 'word')}, in {_span(pieces, 'chunk')}"
+        f"{' each' if each > 1 else ''}.",
+        f"A text comes with {_tasks(study, pairs)}.",
+        f"The limit is {_span(limits, 'minute')} a text"
+        + (f", or {settings.rating_minutes:g} for a rating" if settings.one_measure_each else "")
+        + (f", so at most {counted(sum(sorted(longest)[-each:]), 'minute')} in all." if each > 1 else "."),
+        _size(study),
+    ]
+
+
+def readers_needed(study: Study) -> int | None:
+    """The fewest people who can fill the plan, if all finish. None without a plan."""
+    settings = study.settings
+    if not (settings.readers_per_cell or settings.participants):
+        return None
+    each = min(settings.texts_per_participant, len(study.texts))
+    controls = settings.no_text_readers
+    asked = Counter(text for text, _ in {(question.text, question.language) for question in study.questions})
+    if settings.participants:
+        return settings.participants + math.ceil(controls * asked.total() / each)
+    cells = Counter(cell.text for cell in study.cells)
+    by_text = [
+        (settings.readers_per_cell or 0) * count + controls * asked[text] for text, count in cells.items()
+    ]
+    # Nobody reads a text twice, so the fullest text sets a floor.
+    return max(math.ceil(sum(by_text) / each), *by_text)
+
+
+def _tasks(study: Study, pairs: list[tuple[str, str]]) -> str:
+    counts = [len(study.questions_on(*pair)) for pair in pairs]
+    questions = _span(counts, "question") if any(counts) else ""
+    if study.settings.one_measure_each:
+        ratings = f"one rating ({' or '.join(study.settings.ratings)})"
+        return " or ".join(filter(None, (questions, ratings)))
+    ratings = " and ".join(study.settings.ratings)
+    return ", then ".join(filter(None, (questions, ratings and f"a rating of {ratings}")))
+
+
+def _size(study: Study) -> str:
+    settings, needed = study.settings, readers_needed(study)
+    if needed is None:
+        once = math.ceil(len(study.cells) / min(settings.texts_per_participant, len(study.texts)))
+        once = max(once, *Counter(cell.text for cell in study.cells).values())
+        return (
+            f"Readers needed: no size is planned. One reading of every cell takes {counted(once, 'reader')}; "
+            "`matura plan` helps to set readers_per_cell."
+        )
+    per_cell = round((study.planned_sittings or 0) / len(study.cells), 1)
+    controls = (
+        f", and {settings.no_text_readers:,} a text for the questions alone"
+        if settings.no_text_readers
+        else ""
+    )
+    return f"Readers needed: {needed:,} who finish, which gives {per_cell:g} a cell{controls}."
+
+
+def _span(numbers: Sequence[float], noun: str) -> str:
+    low, high = min(numbers), max(numbers)
+    return counted(high, noun) if low == high else f"{low:,g} to {high:,g} {noun}s"

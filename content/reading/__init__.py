@@ -1,0 +1,1 @@
+"""From a researcher's files to the parts of a study."""

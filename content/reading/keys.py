@@ -1,0 +1,62 @@
+"""Which option a question's `answer` cell names."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+
+from content.reading.faults import nearest, quoted
+from content.reading.text import one_line
+from content.study import LETTERS
+
+_MARKED = re.compile(r"(?:(?:option|answer|choice) )?[(\[]?([a-h]|\d)(?:[.,]0+)? ?[).:\]]?", re.I)
+_LABELLED = re.compile(r"\(?([a-h])[).:] ?(.+)", re.I | re.S)
+
+
+def key_letter(answer: str, options: Mapping[str, str]) -> str:
+    """`options` go by column letter. Raises ValueError, with the remedy, unless exactly one is meant."""
+    letters = list(options)
+    use = f"use {letters[0]} to {letters[-1]}" if "".join(letters) in LETTERS else f"use {', '.join(letters)}"
+    if not answer:
+        raise ValueError(f"the answer is empty; {use}")
+    plain = one_line(unicodedata.normalize("NFKC", answer))
+    marked = _MARKED.fullmatch(plain)
+    if marked and len(answer) == 1 and marked[1].isalpha():
+        by_place, by_text = _column(marked[1]), None
+    else:
+        by_place, by_text = _column(marked[1]) if marked else None, _reading(answer, options)
+    if by_place not in options:
+        by_place = None
+    if by_place and by_text and by_place != by_text:
+        raise ValueError(
+            f"answer {quoted(answer)} is ambiguous: it is the place of option {by_place} "
+            f"and the text of option {by_text}; use the letter"
+        )
+    if letter := by_place or by_text:
+        return letter
+    if (labelled := _LABELLED.fullmatch(plain)) and _reading(labelled[2], options) == labelled[1].upper():
+        return labelled[1].upper()
+    if plain == "0":
+        raise ValueError(f'answer "0" names no option, as numbers count from 1; {use}, in every row')
+    close = None if marked else nearest(answer, options.values())
+    hint = f"did you mean {quoted(close)}?" if close else use
+    raise ValueError(f"answer {quoted(answer)} names no option; {hint}")
+
+
+def _column(mark: str) -> str | None:
+    if mark.isalpha():
+        return mark.upper()
+    return LETTERS[int(mark) - 1] if 1 <= int(mark) <= len(LETTERS) else None
+
+
+def _loose(text: str) -> str:
+    return one_line(unicodedata.normalize("NFKC", text)).casefold().replace("’", "'").rstrip(".")
+
+
+def _reading(answer: str, options: Mapping[str, str]) -> str | None:
+    """The option that reads as the answer does: exactly, or else the only one that does but for case."""
+    forms: tuple[Callable[[str], str], ...] = (one_line, _loose)
+    for form in forms:
+        alike = [letter for letter, option in options.items() if form(option) == form(answer)]
+        if len(alike) == 1 or (alike and form is one_line):
+            return alike[0]
+    return None

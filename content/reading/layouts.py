@@ -1,0 +1,34 @@
+"""The tables of a study, and their columns."""
+
+from content.study import LETTERS
+from content.tables import Layout
+
+_TEXT = {"text id": "text", "text name": "text"}
+_LANGUAGE = {"lang": "language", "target language": "language"}
+_OPTIONS = {
+    heading: letter
+    for number, letter in enumerate(LETTERS, 1)
+    for heading in (
+        f"{letter})",
+        f"({letter})",
+        f"{letter}.",
+        *(f"{word} {place}" for word in ("option", "answer", "choice") for place in (letter, number)),
+    )
+}
+_KEY = dict.fromkeys(("key", "correct", "correct answer", "answer key"), "answer")
+
+SETTINGS = Layout(("setting", "value"), name="study")
+TRANSLATIONS = Layout(("text", "system", "translation"), ("language",), _TEXT | _LANGUAGE, "translations")
+QUESTIONS = Layout(
+    ("text", "question", "A", "B", "answer"),
+    (*LETTERS[2:], "id", "language", "tags", "evidence"),
+    _TEXT | _LANGUAGE | _OPTIONS | _KEY | {"question id": "id", "tag": "tags"},
+    "questions",
+)
+TEXTS = Layout(
+    ("text",), ("source", "source_language", "minutes", "genre"), _TEXT | {"source text": "source"}, "texts"
+)
+INTAKE = Layout(("id", "question"), ("options", "personal"), name="intake")
+WORDING = Layout(("language", "message", "text"), ("plural",), name="wording")
+
+ALL = (SETTINGS, TRANSLATIONS, QUESTIONS, TEXTS, INTAKE, WORDING)

@@ -1,0 +1,202 @@
+"""Rows and files become texts, translations and questions, each with its place."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from content import limits
+from content.reading.faults import Faults, quoted
+from content.reading.keys import key_letter
+from content.reading.languages import language_code
+from content.reading.settings import decimal
+from content.reading.sources import Sources
+from content.reading.text import clean, decode, one_line
+from content.settings import Settings
+from content.shuffling import keeps_order
+from content.study import LETTERS, Question, Text, Translation
+
+# What no file name can hold on Windows is written as in a URL: %2F for a slash.
+ESCAPED_IN_FILE_NAMES = '<>:"/\\|?*%.~'
+_ESCAPE = re.compile("|".join(f"%{ord(character):02X}" for character in ESCAPED_IN_FILE_NAMES))
+
+Record = tuple[str, dict[str, str]]
+
+
+class Spellings:
+    """Names that differ only in case or spacing are one name, spelt the commonest way."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._usual: dict[str, str] = {}
+        for name, _ in Counter(map(one_line, names)).most_common():
+            self._usual.setdefault(name.casefold(), name)
+
+    def __call__(self, name: str) -> str:
+        return self._usual.get(one_line(name).casefold(), one_line(name))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Every sound row with its place. `asked` has each text that any question row names, sound or not."""
+
+    texts: list[tuple[str, Text]]
+    translations: list[tuple[str, Translation]]
+    questions: list[tuple[str, Question]]
+    asked: set[str]
+    spell_system: Spellings
+
+
+def read_rows(sources: Sources, settings: Settings, faults: Faults) -> Rows:
+    def records(name: str) -> list[Record]:
+        return list(table.records()) if (table := sources.tables.get(name)) else []
+
+    # A row with only its text filled in is still waiting for its question.
+    questions = [
+        (where, row)
+        for where, row in records("questions")
+        if any(cell for column, cell in row.items() if column not in ("text", "id", "language"))
+    ]
+    translations = [*records("translations"), *_files(sources, questions, faults)]
+    texts = records("texts")
+    spell_text = Spellings(row["text"] for _, row in translations)
+    spell_system = Spellings(row["system"] for _, row in translations)
+    for _, row in (*translations, *questions, *texts):
+        row["text"] = spell_text(row["text"])
+    for _, row in translations:
+        row["system"] = spell_system(row["system"])
+    return Rows(
+        list(_texts(texts, settings, faults)),
+        list(_translations(translations, settings, faults)),
+        list(_questions(questions, settings, faults)),
+        {row["text"] for _, row in questions},
+        spell_system,
+    )
+
+
+def _files(sources: Sources, questions: list[Record], faults: Faults) -> Iterator[Record]:
+    """A file has no language column: its folder says, or else the text's questions, if they agree."""
+    asked_in: dict[str, set[str]] = {}
+    for _, row in questions:
+        asked_in.setdefault(one_line(row["text"]).casefold(), set()).add(row.get("language", "").lower())
+    for file in sources.translation_files:
+        folders = [_unescaped(part) for part in file.path.parts[1:-1]]
+        if file.suffix != ".txt" or len(folders) not in (1, 2):
+            kind = "files are ignored unless named translations/<system>/<text>.txt; for whole outputs, use `matura import aligned`"
+            faults.warn_each(file.name, kind, file.name)
+            continue
+        text = _unescaped(file.path.stem)
+        languages = {folders[0]} if len(folders) == 2 else asked_in.get(one_line(text).casefold(), set())
+        language = next(iter(languages)) if len(languages) == 1 else ""
+        with faults.catching():
+            translation = clean(decode(file.read(), file.name))
+            yield (
+                file.name,
+                {"text": text, "system": folders[-1], "translation": translation, "language": language},
+            )
+
+
+def _unescaped(name: str) -> str:
+    return clean(_ESCAPE.sub(lambda escape: unquote(escape[0]), name))
+
+
+def _sound(where: str, row: dict[str, str], needed: tuple[str, ...], faults: Faults) -> bool:
+    before = len(faults.problems)
+    for column, cell in row.items():
+        most = (
+            limits.NAME_CHARACTERS if column in ("text", "system", "id", "genre") else limits.TEXT_CHARACTERS
+        )
+        if not cell and column in needed:
+            faults.error(where, f'the cell under "{column}" is empty; fill it in, or delete the row')
+        elif len(cell) > most:
+            remedy = "this column holds a short id, such as t1" if column == "text" else "shorten it"
+            faults.error(where, f"{column} has {len(cell):,} characters, and the limit is {most:,}; {remedy}")
+    return len(faults.problems) == before
+
+
+def _language(where: str, typed: str | None, default: str, faults: Faults) -> str:
+    try:
+        return language_code(typed) if typed else default
+    except ValueError as error:
+        faults.error(where, str(error))
+        return default
+
+
+def _texts(records: list[Record], settings: Settings, faults: Faults) -> Iterator[tuple[str, Text]]:
+    for where, row in records:
+        if not _sound(where, row, ("text",), faults):
+            continue
+        typed = decimal(row.get("minutes", ""))
+        minutes = float(typed) if re.fullmatch(r"\d*\.?\d+", typed) else 0
+        if typed and not 0 < minutes <= 24 * 60:
+            faults.error(where, f"minutes cannot be {quoted(typed)}; use a number above 0, up to 1440")
+        language = _language(where, row.get("source_language"), settings.source_language, faults)
+        source, genre = row.get("source", ""), one_line(row.get("genre", ""))
+        text = Text(
+            id=row["text"], source=source, source_language=language, minutes=minutes or None, genre=genre
+        )
+        yield where, text
+
+
+def _translations(
+    records: list[Record], settings: Settings, faults: Faults
+) -> Iterator[tuple[str, Translation]]:
+    for where, row in records:
+        if not _sound(where, row, ("text", "system"), faults):
+            continue
+        language = _language(where, row.get("language"), settings.language, faults)
+        if row["translation"]:
+            yield where, Translation(**row | {"language": language})
+        else:
+            kind = "an empty translation is left out, so its system is not marked down for it; fill it in"
+            faults.warn_each(where, kind, f"{row['text']} by {row['system']}")
+
+
+def _questions(records: list[Record], settings: Settings, faults: Faults) -> Iterator[tuple[str, Question]]:
+    numbers: Counter[tuple[str, str]] = Counter()
+    for where, row in records:
+        language = _language(where, row.get("language"), settings.language, faults)
+        numbers[row["text"], language] += 1
+        sound = _sound(where, row, ("text", "question"), faults)
+        options = {letter: row[letter] for letter in LETTERS if row.get(letter)}
+        if len(options) < 2:
+            faults.error(where, "a question needs at least two options; fill in A and B")
+            continue
+        try:
+            key = _key(row["answer"], options)
+        except ValueError as error:
+            faults.error(where, str(error))
+            continue
+        tags = (one_line(tag).lower() for tag in re.split(r"[,;|\n]", row.get("tags", "")))
+        question = Question(
+            text=row["text"],
+            language=language,
+            id=one_line(row.get("id", "")) or f"q{numbers[row['text'], language]}",
+            question=row["question"],
+            options=tuple(_unlabelled(options).values()),
+            key=list(options).index(key),
+            tags=tuple(dict.fromkeys(filter(None, tags))),
+            evidence=row.get("evidence", ""),
+        )
+        if not LETTERS.startswith("".join(options)) and (keeps_order(question) or row["answer"].isdigit()):
+            faults.error(
+                where, "an empty option before a filled one makes the options' places unclear; close the gap"
+            )
+        elif sound:
+            yield where, question
+
+
+def _key(answer: str, options: dict[str, str]) -> str:
+    as_typed = [letter for letter, option in options.items() if option == answer]
+    bare = _unlabelled(options)
+    return as_typed[0] if as_typed and bare != options else key_letter(answer, bare)
+
+
+def _unlabelled(options: dict[str, str]) -> dict[str, str]:
+    """Options pasted with their letters, as in "A) Paris", would show two letters once shuffled."""
+    found = {
+        letter: re.fullmatch(rf"\(?{letter}\)\s+(.+)", option, re.I | re.S)
+        for letter, option in options.items()
+    }
+    bare = {letter: labelled[1] for letter, labelled in found.items() if labelled}
+    return bare if len(bare) == len(options) else options

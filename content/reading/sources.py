@@ -1,0 +1,121 @@
+"""Finds a study's parts in any of its forms: a folder, a zip or a workbook."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from content import limits
+from content.reading import layouts
+from content.reading.faults import Faults, Unreadable, few, nearest, quoted
+from content.reading.files import File, folder_files, zip_files
+from content.reading.grid import Grid
+from content.reading.text import folded
+from content.study import LETTERS
+from content.tables import OTHER_SPREADSHEETS, Layout, Table, find_table, grids_of
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", *OTHER_SPREADSHEETS)
+_NAMES = [layout.name for layout in layouts.ALL]
+
+
+@dataclass
+class Sources:
+    """`broken` names the tables that are there but could not be read."""
+
+    name: str
+    toml: File | None = None
+    tables: dict[str, Table] = field(default_factory=dict)
+    broken: set[str] = field(default_factory=set)
+    translation_files: list[File] = field(default_factory=list)
+    wording_files: list[File] = field(default_factory=list)
+
+
+def find_sources(path: Path, faults: Faults) -> Sources:
+    if not path.exists():
+        raise Unreadable(
+            str(path), "there is no such folder or file; `matura new` writes a study to start from"
+        )
+    if path.is_file() and path.name.lower() == "study.toml":
+        path = path.parent
+    if path.is_dir():
+        return _from_files(path.resolve().name, folder_files(path), faults)
+    file = File.at(path)
+    if file.suffix == ".zip":
+        return _from_files(file.name, zip_files(file), faults)
+    if file.suffix in (".xlsx", *OTHER_SPREADSHEETS):
+        return _from_workbook(file, faults)
+    raise Unreadable(file.name, "is not a study; give a study's folder, a .zip of one, or an .xlsx workbook")
+
+
+def _from_workbook(file: File, faults: Faults) -> Sources:
+    sources = Sources(file.name)
+    grids = grids_of(file, limits.FILE_BYTES)
+    for layout in layouts.ALL:
+        if named := [grid for grid in grids if folded(grid.sheet) == layout.name]:
+            _read(sources, layout, named, faults)
+    _point_out_misnamed(sources, {grid.name: grid.sheet for grid in grids}, faults)
+    if "study" not in {*sources.tables, *sources.broken}:
+        faults.error(file.name, 'has no sheet "study"; add one with the columns setting and value')
+    return sources
+
+
+def _from_files(name: str, files: list[File], faults: Faults) -> Sources:
+    top = [file for file in files if len(file.path.parts) == 1]
+    tables = [file for file in top if file.suffix in TABLE_SUFFIXES]
+    toml = next((file for file in top if file.name.lower() == "study.toml"), None)
+    if not toml and len(tables) == 1 and tables[0].suffix == ".xlsx":
+        return _from_workbook(tables[0], faults)
+    sources = Sources(
+        name, toml, translation_files=_under("translations", files), wording_files=_under("wording", files)
+    )
+    for layout in layouts.ALL:
+        named = [file for file in tables if folded(file.path.stem) == layout.name]
+        rivals = [*named, toml] if toml and layout is layouts.SETTINGS else named
+        if len(rivals) > 1:
+            faults.error(
+                name,
+                f"holds {few([file.name for file in rivals], ' and ')}; keep one, so that it is clear which counts",
+            )
+            sources.broken.add(layout.name)
+        elif named:
+            _read(sources, layout, named[0], faults)
+    _point_out_misnamed(sources, {file.name: file.path.stem for file in tables}, faults)
+    if not toml and "study" not in {*sources.tables, *sources.broken}:
+        close = nearest("study.toml", [file.name for file in top], cutoff=0.75)
+        remedy = f"rename {quoted(close)}" if close else "`matura new` writes a study to start from"
+        faults.error(name, f"has no study.toml; {remedy}")
+    return sources
+
+
+def _under(folder: str, files: list[File]) -> list[File]:
+    return [file for file in files if len(file.path.parts) > 1 and file.path.parts[0].lower() == folder]
+
+
+def _read(sources: Sources, layout: Layout, holder: File | Sequence[Grid], faults: Faults) -> None:
+    try:
+        grids = grids_of(holder, limits.FILE_BYTES) if isinstance(holder, File) else holder
+        table = sources.tables[layout.name] = find_table(grids, layout, limits.ROWS)
+    except Unreadable as unreadable:
+        faults.problems += unreadable.problems
+        sources.broken.add(layout.name)
+        return
+    absent = [column for column in layout.optional if column not in table.columns]
+    for heading in table.ignored:
+        if layout is layouts.QUESTIONS and folded(heading) == "i" and LETTERS[-1] in table.columns:
+            faults.error(
+                table.name, f"has a column I, but a question has at most {len(LETTERS)} options; remove it"
+            )
+        elif close := nearest(folded(heading), absent, cutoff=0.8):
+            faults.warn(table.name, f'the column {quoted(heading)} is ignored; did you mean "{close}"?')
+
+
+def _point_out_misnamed(sources: Sources, stems: dict[str, str], faults: Faults) -> None:
+    """A study can be valid without one of its tables, so a misnamed one must not pass unseen."""
+    absent = [name for name in _NAMES if name not in {*sources.tables, *sources.broken}]
+    absent = [name for name in absent if name != "study" or not sources.toml]
+    for where, stem in stems.items():
+        close = nearest(folded(stem), absent, cutoff=0.75) or next(
+            (n for n in absent if n in folded(stem)), None
+        )
+        if close and folded(stem) not in _NAMES:
+            tell = faults.error if close == "questions" else faults.warn
+            tell(where, f'is not read under this name; did you mean "{close}"? Rename it, or move it out')

@@ -1,0 +1,81 @@
+"""A study's own wording, from `study.toml`, `wording/<language>.toml` or a table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from content.reading.faults import Faults, quoted
+from content.reading.languages import language_code
+from content.reading.settings import Typed, read_toml
+from content.reading.sources import Sources
+from content.reading.text import clean
+from content.study import Wording
+
+_PLURALS = ("zero", "one", "two", "few", "many", "other")
+
+# Place, language, message, plural category or "", text.
+_Entry = tuple[str, str, str, str, Any]
+
+
+def read_wording(sources: Sources, typed: Typed, faults: Faults) -> dict[str, dict[str, Wording]]:
+    found: dict[str, dict[str, dict[str, str]]] = {}
+    for where, typed_language, message, plural, text in _entries(sources, typed, faults):
+        try:
+            language = language_code(typed_language)
+        except ValueError as error:
+            faults.error(where, str(error))
+            continue
+        typed.places.setdefault(f"wording.{language}", where.rpartition(", row")[0] or where)
+        forms = found.setdefault(language, {}).setdefault(message, {})
+        if not isinstance(text, str):
+            faults.error(where, f"the wording of {quoted(message)} is not text; put it in quotes")
+        elif plural and plural not in _PLURALS:
+            faults.error(where, f"plural cannot be {quoted(plural)}; use one of {', '.join(_PLURALS)}")
+        elif forms and (not plural or plural in forms or "" in forms):
+            faults.error(where, f"the {language} wording of {quoted(message)} is given twice; keep one")
+        else:
+            forms[plural] = clean(text)
+    return {
+        language: {
+            key: forms.get("", dict(sorted(forms.items())))
+            for key, forms in sorted(messages.items())
+            if forms
+        }
+        for language, messages in sorted(found.items())
+    }
+
+
+def _entries(sources: Sources, typed: Typed, faults: Faults) -> Iterator[_Entry]:
+    languages = typed.values.get("wording", {})
+    if isinstance(languages, dict) and all(isinstance(messages, dict) for messages in languages.values()):
+        for language, messages in languages.items():
+            yield from _flattened(typed.where("wording"), language, messages)
+    else:
+        faults.error(
+            typed.where("wording"), "wording needs a language; put it under a line such as [wording.pl]"
+        )
+    for file in sources.wording_files:
+        if file.suffix != ".toml":
+            faults.warn(file.name, "is ignored; wording is read from wording/<language>.toml")
+            continue
+        with faults.catching():
+            yield from _flattened(file.name, file.path.stem, read_toml(file)[0])
+    if table := sources.tables.get("wording"):
+        for where, row in table.records():
+            if row["text"]:
+                yield (
+                    where,
+                    row["language"],
+                    row["message"].lower(),
+                    row.get("plural", "").lower(),
+                    row["text"],
+                )
+
+
+def _flattened(where: str, language: str, messages: dict[str, Any], prefix: str = "") -> Iterator[_Entry]:
+    for key, value in messages.items():
+        if not isinstance(value, dict):
+            yield where, language, prefix + key, "", value
+        elif set(value) <= set(_PLURALS):
+            yield from ((where, language, prefix + key, plural, text) for plural, text in value.items())
+        else:
+            yield from _flattened(where, language, value, f"{prefix}{key}.")

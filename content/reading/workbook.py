@@ -1,0 +1,109 @@
+"""The sheets of an xlsx file, with each cell as the researcher saw it."""
+
+import datetime
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import openpyxl
+import xlfmt
+from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+
+from content import limits
+from content.reading.faults import Unreadable
+from content.reading.files import open_zip
+from content.reading.grid import Grid
+
+_RETYPE = "format the cell as Text and type it again"
+_LAST_ROW = 1_048_576
+# Excel shows these by the computer's regional settings, which the file does not record.
+_REGIONAL = re.compile(
+    r"^mm-dd-yy$|^m/d/yy h:mm$|\[\$-(?:F[48]00|x-sys)|^(?!\[\$-(?:409|809|en)).*(?:mmm|ddd)", re.I
+)
+# openpyxl's streaming reader reports neither merged cells nor formulas that were never worked out.
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3}\d+):[A-Z]{1,3}(\d+)"')
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]{1,3}\d+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+
+
+def workbook_grids(data: bytes, name: str, max_unpacked: int = limits.UNPACKED_BYTES) -> list[Grid]:
+    open_zip(data, name, max_unpacked)
+    # openpyxl warns of features that it would lose on saving, and nothing is saved here.
+    warnings.filterwarnings("ignore", module=r"openpyxl\.")
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    except Exception:  # openpyxl lets through whatever its parsers raise.
+        raise Unreadable(name, "is damaged or is not an Excel workbook; save it again as .xlsx") from None
+    grids = []
+    for sheet in book.worksheets:
+        place = f"{name}, sheet {sheet.title.strip()}"
+        refused: dict[tuple[int, int], str] = {}
+        grids.append(Grid(place, partial(_rows, sheet, place, refused), sheet.title, refused))
+    return grids
+
+
+def _rows(sheet: Any, name: str, refused: dict[tuple[int, int], str]) -> Iterator[list[str]]:
+    try:
+        merged = _scan(sheet, refused)
+        # Other programs declare a wrong size, and rows beyond it would be lost.
+        sheet.reset_dimensions()
+        carried: dict[int, tuple[int, str]] = {}
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if number > _LAST_ROW:
+                raise ValueError(number)
+            row = []
+            for column, cell in enumerate(cells):
+                try:
+                    row.append("" if cell.value is None else _shown(cell, sheet.parent.epoch))
+                except ValueError as fault:
+                    refused[number, column] = str(fault)
+                    row.append(str(cell.value))
+            # A cell that is merged downwards, as a text's id over its questions, holds for each of its rows.
+            for column, (last, value) in carried.items():
+                if number <= last:
+                    row += [""] * (column + 1 - len(row))
+                    row[column] = value
+            carried |= {
+                column: (last, row[column]) for column, last in merged.get(number, ()) if column < len(row)
+            }
+            yield row
+    except Exception:
+        raise Unreadable(name, "is damaged; open the workbook and save it again") from None
+
+
+def _scan(sheet: Any, refused: dict[tuple[int, int], str]) -> dict[int, list[tuple[int, int]]]:
+    """Refuses formulas without a value. Returns, for each row, the column and last row of merges that start there."""
+    with sheet._get_source() as source:
+        xml = source.read()
+    for place in _UNCALCULATED.findall(xml) if b"</f>" in xml else ():
+        row, column = coordinate_to_tuple(place.decode())
+        refused[row, column - 1] = f"holds a formula with no value; if it is meant as text, {_RETYPE}"
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for start, last in _MERGED.findall(xml) if b"mergeCell" in xml else ():
+        row, column = coordinate_to_tuple(start.decode())
+        merged.setdefault(row, []).append((column - 1, int(last)))
+    return merged
+
+
+def _shown(cell: Any, epoch: datetime.datetime) -> str:
+    value, pattern = cell.value, cell.number_format
+    if cell.data_type == "e":
+        raise ValueError(f"holds the error {value}; if it is meant as text, {_RETYPE}")
+    if isinstance(value, str):
+        return _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value)
+    if type(value) is int and pattern in ("General", "@"):
+        return str(value)
+    if isinstance(value, datetime.date) and _REGIONAL.search(pattern):
+        raise ValueError(f"holds a date ({value:%Y-%m-%d}) that looks different on each computer; {_RETYPE}")
+    if isinstance(value, datetime.timedelta):
+        value = value / datetime.timedelta(days=1)
+    try:
+        return str(xlfmt.format_value(value, pattern, date1904=epoch == CALENDAR_MAC_1904))
+    except (ValueError, TypeError, ArithmeticError):
+        raise ValueError(f"has a number format that cannot be shown ({pattern}); {_RETYPE}") from None
