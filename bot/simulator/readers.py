@@ -1,0 +1,156 @@
+"""Simulated readers: they see only their chat, and keep a record of what they tapped.
+
+    readers = simulated_readers(telegram, study, 100, seed=1, habits=Habits(accuracy={"human": 0.9}))
+    await asyncio.gather(*(reader.take_part() for reader in readers))
+    readers[0].answers, readers[0].ratings, readers[0].ending, readers[0].choices
+
+Their accounts have `is_bot` set, which no person's can have. That is how the bot marks them as simulated.
+"""
+
+import asyncio
+import random
+from contextlib import suppress
+
+from bot.simulator.chats import Message
+from bot.simulator.choices import Answer, Choice, Chooser, Habits, Rating, Step
+from bot.simulator.people import Person
+from bot.simulator.recognition import LANGUAGE, Recognition, plain
+from bot.simulator.server import Simulator
+from content.study import Study
+
+__all__ = ["Answer", "Habits", "Rating", "Reader", "Step", "simulated_readers"]
+
+ENDS = "🏁"
+ASKS_FOR_TEXT = "✏"
+# Added to the study's `min_answer_seconds`, which the bot counts on its own clock.
+MARGIN = 0.1
+
+
+class Reader:
+    def __init__(
+        self, telegram: Simulator, person: Person, recognition: Recognition, habits: Habits, seed: str
+    ) -> None:
+        self.person = person
+        self.ending: Message | None = None
+        self.dropped_out = False
+        self.nudges = 0
+        self._now = telegram.now
+        self._study = recognition.study
+        self._recognition = recognition
+        self._habits = habits
+        # Timing draws on its own stream, so that a repeated card changes no later answer.
+        self._pace = random.Random(f"{seed} pace")
+        self._chooser = Chooser(recognition, habits, random.Random(seed))
+        self._choices: dict[tuple[str, ...], Choice] = {}
+        self._open: Choice | None = None
+        self._seen = 0
+
+    @property
+    def choices(self) -> list[Choice]:
+        """One for each card met, in order, with the card as first shown and the taps on it."""
+        return list(self._choices.values())
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [
+            each.record for each in self.choices if isinstance(each.record, Answer) and self._stands(each)
+        ]
+
+    @property
+    def ratings(self) -> list[Rating]:
+        return [
+            each.record for each in self.choices if isinstance(each.record, Rating) and self._stands(each)
+        ]
+
+    async def take_part(self, payload: str | None = None) -> None:
+        """From the invitation link to the last message, or to dropping out."""
+        link = self._study.name if payload is None else payload
+        self._seen = self.person.open_link(link).revision
+        while not (self.ending or self.dropped_out):
+            prompt = await self._wait_for_prompt(link)
+            self._seen, self._open = prompt.revision, None
+            if prompt.keyboard:
+                await self._act_on(prompt)
+            elif plain(prompt.text).startswith(ENDS):
+                self.ending = prompt
+            else:
+                self.person.send(f"simulated{self.person.id % 100_000}")
+
+    def _prompt(self) -> Message | None:
+        for message in reversed(self.person.chat.written_since(self._seen)):
+            if message.keyboard or plain(message.text).startswith((ENDS, ASKS_FOR_TEXT)):
+                return message
+        return None
+
+    async def _wait_for_prompt(self, link: str) -> Message:
+        habits = self._habits
+        deadline = self._now() + habits.stuck_after
+        while (left := deadline - self._now()) > 0:
+            with suppress(TimeoutError):
+                await self.person.chat.changes.until(
+                    lambda: self._prompt() or self._was_too_hasty(), min(habits.nudge_after or left, left)
+                )
+            if prompt := self._prompt():
+                return prompt
+            if self._open and self._was_too_hasty():
+                await self._tap(self._open, self._open.card, self._now() + self._least_wait(self._open))
+            elif habits.nudge_after:
+                self._nudge(link)
+        raise TimeoutError(f"A simulated reader is stuck in this chat:\n\n{self.person.chat.transcript}")
+
+    def _stands(self, choice: Choice) -> bool:
+        """Whether some tap of it reached the bot, and was not turned down with a toast."""
+        return any(tap.update.fetched and tap.toast not in self._recognition.refusals for tap in choice.taps)
+
+    def _was_too_hasty(self) -> bool:
+        return bool(self._open and self._open.taps[-1].toast == self._recognition.say("too_soon"))
+
+    def _nudge(self, link: str) -> None:
+        self.nudges += 1
+        if self._open and not self._stands(self._open):
+            self._open.taps.append(self.person.tap(self._open.button or 0, self._open.card))
+        else:
+            self.person.open_link(link)
+
+    async def _act_on(self, card: Message) -> None:
+        # A card that comes twice gets the same button twice.
+        key = tuple(button.data for button in card.buttons)
+        if key not in self._choices:
+            self._choices[key] = self._chooser.choose(card)
+        choice = self._choices[key]
+        if choice.button is None:
+            self.dropped_out = True
+        else:
+            wait = max(0 if choice.taps else self._thinking_time(choice), self._least_wait(choice))
+            await self._tap(choice, card, card.shown_at + wait)
+
+    async def _tap(self, choice: Choice, card: Message, at: float) -> None:
+        if (wait := at - self._now()) > 0:
+            await asyncio.sleep(wait)
+        # The deadline may have brought another card meanwhile.
+        if not self._prompt():
+            choice.taps.append(self.person.tap(choice.button or 0, card))
+            self._open = choice
+
+    def _thinking_time(self, choice: Choice) -> float:
+        habits = self._habits
+        medians = {Step.READ: habits.chunk_seconds, Step.RETRY: habits.retry_seconds, Step.OTHER: 0}
+        return medians.get(choice.step, habits.question_seconds) * self._pace.lognormvariate(0, habits.sigma)
+
+    def _least_wait(self, choice: Choice) -> float:
+        least = self._study.settings.min_answer_seconds
+        return least + MARGIN if least and choice.record else 0
+
+
+def simulated_readers(
+    telegram: Simulator, study: Study, count: int, *, seed: int = 0, habits: Habits | None = None
+) -> list[Reader]:
+    recognition = Recognition(study)
+    people = (
+        telegram.person(first_name="Simulated reader", language_code=LANGUAGE, is_bot=True)
+        for _ in range(count)
+    )
+    return [
+        Reader(telegram, person, recognition, habits or Habits(), f"{seed} {number}")
+        for number, person in enumerate(people)
+    ]

@@ -1,0 +1,80 @@
+"""Finding a study's translations, questions and wording in what a chat shows."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from bot.simulator.chats import Message
+from bot.simulator.text import as_delivered
+from content.catalogue import Catalogues
+from content.chunking import chunks
+from content.settings import Scale
+from content.study import LETTERS, Cell, Question, Study
+
+LANGUAGE = "en"
+DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    """The same for a text in the study and for that text on a card."""
+    spaced = " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(DIRECTION_MARKS.sub("", as_delivered(spaced)[0]).split())
+
+
+def letters_on(card: Message) -> int:
+    """How many options a question card has, and 0 for any other card."""
+    labels = [plain(button.label) for button in card.keyboard[0]]
+    return len(labels) if labels == list(LETTERS[: len(labels)]) else 0
+
+
+class Recognition:
+    """Built once for a study, and shared by its readers."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.say = say = Catalogues(study).pick(LANGUAGE)
+        self.refusals = frozenset(say(key) for key in ("stale", "too_soon", "on_its_way"))
+        self._scales = {plain(say(f"{scale}_question")): scale for scale in Scale}
+        self._languages = {
+            plain(say("proficiency_question", language=say.name_of(code))): code for code in study.languages
+        }
+        self._chunks = {cell: [plain(chunk) for chunk in chunks(text)] for cell, text in study.cells.items()}
+        self._questions = [(plain(question.question), question) for question in study.questions]
+
+    def scale_rated(self, page: str) -> Scale | None:
+        return next((scale for wording, scale in self._scales.items() if page.endswith(wording)), None)
+
+    def language_asked(self, page: str) -> str | None:
+        return next((code for wording, code in self._languages.items() if page.startswith(wording)), None)
+
+    def is_chunk(self, page: str) -> bool:
+        return any(part in page for parts in self._chunks.values() for part in parts)
+
+    def cells_ending(self, pages: list[str]) -> list[Cell]:
+        """The cell whose last chunk is on the last of these plain pages. Several, if they read alike."""
+        whole = [
+            cell
+            for cell, parts in self._chunks.items()
+            if parts[-1] in pages[-1] and all(any(part in page for page in pages) for part in parts)
+        ]
+        # A translation that was cut short is also found inside the complete one.
+        sizes = {cell: sum(map(len, self._chunks[cell])) for cell in whole}
+        return [cell for cell in whole if sizes[cell] == max(sizes.values())]
+
+    def questions_on(self, card: Message) -> Iterator[tuple[Question, list[int]]]:
+        """Each question that the card may be, with its options' indexes in the order shown."""
+        page, count = plain(card.text), letters_on(card)
+        for wording, question in self._questions:
+            if wording in page and len(question.options) == count:
+                order = _order_shown(page, [plain(option) for option in question.options])
+                if len(set(order)) == count:
+                    yield question, order
+
+
+def _order_shown(page: str, options: list[str]) -> list[int]:
+    longest_first = sorted(range(len(options)), key=lambda index: -len(options[index]))
+    order: list[int] = []
+    for letter, following in zip(LETTERS, [*LETTERS[1 : len(options)], ""], strict=False):
+        after = f" {following})" if following else ""
+        order += [index for index in longest_first if f"{letter}) {options[index]}{after}" in page][:1]
+    return order
