@@ -41,7 +41,7 @@ def utf16_units(text: str) -> int:
 
 @lru_cache(maxsize=8192)
 def chunks(text: str) -> tuple[str, ...]:
-    """Evenly sized pieces, cut at the best break near each even share. Only whitespace at the cuts is lost."""
+    """Pieces cut at the best break near each even share. Only whitespace at the cuts is lost."""
     text = text.strip()
     if _size(text) <= _LONGEST_WHOLE:
         return (text,) if text else ()

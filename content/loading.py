@@ -15,6 +15,7 @@ from content.study import Study
 
 _ALWAYS = (
     errors.check_settings,
+    errors.check_wording,
     errors.check_questions,
     design.check_question_quality,
     design.check_longest_keys,
@@ -81,7 +82,10 @@ def _check(draft: Draft, sources: Sources, faults: Faults, *, settings_read: boo
     if "translations" in sources.broken:
         return
     if not draft.study.translations:
-        remedy = "add a translations table, or files named translations/<system>/<text>.txt, or run `matura import aligned`"
+        remedy = (
+            "add a translations table, or files named translations/<system>/<text>.txt, "
+            "or run `matura import aligned`"
+        )
         faults.error(sources.name, f"has no translations; {remedy}")
         return
     for check in _WITH_TRANSLATIONS:

@@ -25,10 +25,12 @@ def overview(study: Study) -> list[str]:
     )
     return [
         f"{study.name}: {counted(len(study.texts), 'text')} in {languages}, "
-        f"{counted(len(study.systems), 'system')} ({few(study.systems, most=8)}), {counted(len(study.cells), 'cell')}.",
-        f"A participant reads {counted(each, 'text')} of {_span(lengths, 'word')}, in {_span(pieces, 'chunk')}"
+        f"{counted(len(study.systems), 'system')} ({few(study.systems, most=8)}), "
+        f"{counted(len(study.cells), 'cell')}.",
+        f"A participant reads {counted(each, 'text')} of {_span(lengths, 'word')}, "
+        f"in {_span(pieces, 'chunk')}"
         f"{' each' if each > 1 else ''}.",
-        f"A text comes with {_tasks(study, pairs)}.",
+        f"The task is {_tasks(study, pairs)}.",
         f"The limit is {_span(limits, 'minute')} a text"
         + (f", or {settings.rating_minutes:g} for a rating" if settings.one_measure_each else "")
         + (f", so at most {counted(sum(sorted(longest)[-each:]), 'minute')} in all." if each > 1 else "."),
@@ -61,7 +63,7 @@ def _tasks(study: Study, pairs: list[tuple[str, str]]) -> str:
         ratings = f"one rating ({' or '.join(study.settings.ratings)})"
         return " or ".join(filter(None, (questions, ratings)))
     ratings = " and ".join(study.settings.ratings)
-    return ", then ".join(filter(None, (questions, ratings and f"a rating of {ratings}")))
+    return ", then ".join(filter(None, (questions, ratings and f"rating its {ratings}")))
 
 
 def _size(study: Study) -> str:
@@ -84,4 +86,4 @@ def _size(study: Study) -> str:
 
 def _span(numbers: Sequence[float], noun: str) -> str:
     low, high = min(numbers), max(numbers)
-    return counted(high, noun) if low == high else f"{low:,g} to {high:,g} {noun}s"
+    return counted(high, noun) if low == high else f"{round(low, 2):,g} to {round(high, 2):,g} {noun}s"

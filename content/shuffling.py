@@ -24,7 +24,7 @@ _OTHER_OPTIONS = regex.compile(
             r"\b(?:wszystk|żad|ob[aiuy])\w* (?:\w+ ){0,2}(?:powyższ|poniższ|wymienion|poprzedni|odpowiedzi)",
             r"^(?:żad\w+|wszystk\w+) z (?:nich|tych)$",
             # Spanish
-            r"\b(?:tod[ao]s|ningun[ao]|amb[ao]s|cualquiera) (?:\w+ ){0,3}(?:anteriores|opciones|respuestas)\b",
+            r"\b(?:tod[ao]s|ningun[ao]|amb[ao]s|cualquiera) (?:\w+ ){0,3}(?:anteriores|opciones|respuestas)",
             r"\b(?:todo|nada de) lo anterior|^(?:ningun[ao] de|tod[ao]s) (?:est|es|ell)[ao]s$",
             r"^(?:amb|tod)[ao]s son correct|^ninguna es correcta|^amb[ao]s$",
             # German

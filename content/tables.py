@@ -4,10 +4,10 @@
     frame = pandas.DataFrame(table.columns, index=table.rows)
     raise Refusal(f"{table.where(frame.index[0])}: ...")     # "answers.csv, row 2: ..."
 
-`columns` has the layout's columns that the file has, under the layout's spelling, as lists of trimmed strings; an
-empty cell is "". Nothing is converted. `rows` has each row's number as a spreadsheet shows it. Titles above the
-header, empty rows and repeated headers are skipped. A file that cannot be read, or lacks a required column, raises
-a `Refusal` that names the place and the remedy.
+`columns` has the layout's columns that the file has, under the layout's spelling, as lists of trimmed
+strings; an empty cell is "". Nothing is converted. `rows` has each row's number as a spreadsheet shows it.
+Titles above the header, empty rows and repeated headers are skipped. A file that cannot be read, or lacks a
+required column, raises a `Refusal` that names the place and the remedy.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -11,7 +11,7 @@ WORDS_A_MINUTE = 100
 SECONDS_A_QUESTION = 55
 SHORTEST_MINUTES = 3
 
-# Characters that take as long to read as a word. Japanese is fitted to Fuji's limit; the others are estimates.
+# Characters that take as long to read as a word. Japanese fits Fuji's limit; the rest are estimates.
 _JAPANESE = 4.7
 _CHINESE = 3.4
 _SOUTHEAST_ASIAN = 6

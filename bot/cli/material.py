@@ -1,3 +1,166 @@
+"""Commands that make and check a study: `new`, `check` and `import`."""
+
+import json
+import shutil
+import sys
+import textwrap
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+if TYPE_CHECKING:
+    from content.loading import Checked
+
 commands = typer.Typer()
+importers = typer.Typer(help="Make a study from files in another layout.", no_args_is_help=True)
+commands.add_typer(importers, name="import")
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")]
+
+
+@commands.command()
+def new(path: Annotated[Path, typer.Argument(help="A new folder, or a new .xlsx workbook.")]) -> None:
+    """Write a small working study to edit."""
+    from content.starter import write_starter
+
+    write_starter(path)
+    print(f"Wrote {path}. Put your texts and questions in it, then run:")
+    print(f"  matura check {_argument(path)}\n  matura demo {_argument(path)}")
+
+
+@commands.command()
+def check(
+    study: Annotated[Path, typer.Argument(help="A study's folder, zip or workbook.")],
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the problems and the content as JSON.")
+    ] = False,
+) -> None:
+    """List every problem in a study, and what a participant will face."""
+    from content.loading import load_study
+
+    checked = load_study(study)
+    if as_json:
+        print(json.dumps(_as_json(checked), ensure_ascii=False, indent=2))
+    else:
+        _tell(checked)
+    if checked.study is None:
+        raise typer.Exit(1)
+
+
+@importers.command()
+def aligned(
+    outputs: Annotated[
+        list[str], typer.Argument(help="One file per system: FILE, or SYSTEM=FILE to name it.")
+    ],
+    out: Out,
+    language: Annotated[
+        str, typer.Option(metavar="CODE", help="The outputs' language. A new study needs it.")
+    ] = "",
+    questions: Annotated[Path | None, typer.Option(metavar="FILE", help="Your table of questions.")] = None,
+    docs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Each line's text id. Without it, blank lines end texts."),
+    ] = None,
+    names: Annotated[
+        str, typer.Option(metavar="A,B,...", help="The texts' ids, in order, instead of 1, 2, 3.")
+    ] = "",
+    source: Annotated[Path | None, typer.Option(metavar="FILE", help="The source, line-aligned.")] = None,
+    source_language: Annotated[str, typer.Option(metavar="CODE", help="The source's language.")] = "",
+    each_line: Annotated[bool, typer.Option("--each-line", help="Each line is a whole text.")] = False,
+    paragraphs: Annotated[
+        bool, typer.Option("--paragraphs", help="Each line is a paragraph, not a sentence.")
+    ] = False,
+    unescape: Annotated[
+        bool, typer.Option("--unescape", help="Turn HTML escapes such as &#39; into characters.")
+    ] = False,
+) -> None:
+    """Make a study from line-aligned MT output, or add systems to one."""
+    from content.importers.aligned import Request, import_aligned
+    from content.loading import load_study
+
+    request = Request(
+        outputs,
+        out,
+        language=language,
+        source_language=source_language,
+        source=source,
+        docs=docs,
+        questions=questions,
+        names=[name.strip() for name in names.split(",")] if names else (),
+        each_line=each_line,
+        paragraphs=paragraphs,
+        unescape=unescape,
+    )
+    imported = import_aligned(request)
+    print(*imported.notes, sep="\n")
+    if imported.to_fill_in:
+        print(f"Next: fill in {imported.to_fill_in}, then run: matura check {_argument(out)}")
+        return
+    print()
+    checked = load_study(out)
+    _tell(checked)
+    step = "matura demo" if checked.study else f"correct the files in {out}, then run: matura check"
+    print(f"Next: {step} {_argument(out)}")
+
+
+@importers.command()
+def belebele(
+    source: Annotated[Path, typer.Argument(help="The source language's file, such as pol_Latn.jsonl.")],
+    target: Annotated[Path, typer.Argument(help="The readers' language's file, such as eng_Latn.jsonl.")],
+    out: Out,
+    sample: Annotated[int, typer.Option(min=1, help="How many passages to draw.")] = 20,
+    seed: Annotated[int, typer.Option(help="The same seed draws the same passages.")] = 1,
+) -> None:
+    """Make a study from Belebele's passages and questions, ready for your systems' output."""
+    from content.importers.belebele import SOURCE, import_belebele
+
+    print(*import_belebele(source, target, out, sample=sample, seed=seed), sep="\n")
+    print(f"Next: translate {out / SOURCE} line by line with each system, then run:")
+    print(f"  matura import aligned OUTPUT... --out {_argument(out)}")
+
+
+def _tell(checked: "Checked") -> None:
+    from content.overview import overview
+    from content.problems import Level
+    from content.reading.faults import counted
+
+    for problem in checked.problems:
+        colour = "red" if problem.level is Level.ERROR else "yellow"
+        typer.echo(
+            _wrapped(f"{problem.level}: {problem}").replace(
+                problem.level, typer.style(problem.level, colour), 1
+            )
+        )
+    errors = len(checked.errors)
+    tally = f"{counted(errors, 'error')}, {counted(len(checked.problems) - errors, 'warning')}."
+    print(f"\n{tally}" if checked.problems else "No problems found.")
+    if checked.study:
+        print("", *map(_wrapped, overview(checked.study)), sep="\n")
+
+
+def _wrapped(line: str) -> str:
+    """Piped output keeps a problem on one line, for grep."""
+    if not sys.stdout.isatty():
+        return line
+    return textwrap.fill(
+        line, shutil.get_terminal_size().columns, subsequent_indent="    ", break_on_hyphens=False
+    )
+
+
+def _as_json(checked: "Checked") -> dict[str, object]:
+    study = checked.study
+    return {
+        "ok": study is not None,
+        "problems": [asdict(problem) for problem in checked.problems],
+        "translations": [row.model_dump() for row in study.translations] if study else [],
+        "questions": [
+            row.model_dump(exclude={"key"}) | {"answer": row.options[row.key]}
+            for row in (study.questions if study else ())
+        ],
+    }
+
+
+def _argument(path: Path) -> str:
+    return f'"{path}"' if " " in str(path) else str(path)

@@ -96,7 +96,10 @@ def check_time(draft: Draft, faults: Faults) -> None:
             limit = limit_seconds(study, text, language, with_questions=asked > 0)
             if limit < words / _BRISK_WORDS_A_MINUTE * 60 + asked * _BRISK_SECONDS_A_QUESTION:
                 own = study.texts_by_id[text]
-                case = f"{text}: {counted(limit / 60, 'minute')} for {words:,.0f} words and {counted(asked, 'question')}"
+                case = (
+                    f"{text}: {counted(limit / 60, 'minute')} for "
+                    f"{words:,.0f} words and {counted(asked, 'question')}"
+                )
                 where = draft.where(own if asked and own.minutes else setting)
                 faults.warn_each(
                     where, f"the time limit is too short even for a brisk reader; raise {setting}", case
@@ -111,7 +114,10 @@ def check_time(draft: Draft, faults: Faults) -> None:
 def check_size(draft: Draft, faults: Faults) -> None:
     study, settings = draft.study, draft.study.settings
     if settings.texts_per_participant > len(study.texts):
-        message = f"texts_per_participant is {settings.texts_per_participant}, but the study has {counted(len(study.texts), 'text')}"
+        message = (
+            f"texts_per_participant is {settings.texts_per_participant}, "
+            f"but the study has {counted(len(study.texts), 'text')}"
+        )
         faults.warn(draft.where("texts_per_participant"), f"{message} and nobody reads one twice; lower it")
     if settings.closes_at and settings.closes_at < datetime.now(UTC):
         faults.warn(

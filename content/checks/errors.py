@@ -3,7 +3,9 @@
 from collections import Counter
 
 from content import limits
+from content.catalogue import wording_faults
 from content.chunking import MAX_UNITS, utf16_units
+from content.problems import Problem
 from content.reading.assembly import Draft
 from content.reading.faults import Faults, counted, few, quoted, suggestion
 from content.reading.text import folded, one_line
@@ -41,6 +43,15 @@ def check_settings(draft: Draft, faults: Faults) -> None:
         )
 
 
+def check_wording(draft: Draft, faults: Faults) -> None:
+    for language, messages in draft.study.wording.items():
+        where = draft.where(f"wording.{language}")
+        faults.problems += (
+            Problem(level, where, f"{language} wording: {fault}")
+            for level, fault in wording_faults(language, messages)
+        )
+
+
 def check_questions(draft: Draft, faults: Faults) -> None:
     numbers: Counter[tuple[str, str]] = Counter()
     for question in draft.study.questions:
@@ -53,7 +64,8 @@ def check_questions(draft: Draft, faults: Faults) -> None:
         if numbers[question.text, question.language] == limits.QUESTIONS_PER_TEXT + 1:
             faults.error(
                 where,
-                f"text {quoted(question.text)} has more than {limits.QUESTIONS_PER_TEXT} questions; remove some",
+                f"text {quoted(question.text)} has more than "
+                f"{limits.QUESTIONS_PER_TEXT} questions; remove some",
             )
 
 
@@ -68,12 +80,18 @@ def check_systems(draft: Draft, faults: Faults) -> None:
     firsts = {row.system: row for row in reversed(study.translations)}
     for system, row in firsts.items():
         if folded(system) == folded(NO_TEXT):
-            message = f"the system name {quoted(system)} is kept for readers who get no text; rename it, and see no_text_readers"
+            message = (
+                f"the system name {quoted(system)} is kept for readers who get no text; "
+                "rename it, and see no_text_readers"
+            )
             faults.error(draft.where(row), message)
     for setting, names in (("order", study.settings.order), ("reference", (study.settings.reference,))):
         for name in names:
             if name and name not in firsts:
-                message = f"{setting} names {quoted(name)}, which made no translation; {suggestion(name, sorted(firsts))}"
+                message = (
+                    f"{setting} names {quoted(name)}, which made no translation; "
+                    f"{suggestion(name, sorted(firsts))}"
+                )
                 faults.error(draft.where(setting), message)
 
 
@@ -89,7 +107,10 @@ def check_questions_have_texts(draft: Draft, faults: Faults) -> None:
     for number, ((text, language), question) in enumerate(reversed(orphans.items())):
         if text in study.texts_by_id:
             others = few([other for other in study.languages if study.translations_of(text, other)])
-            message = f"the question is in {language}, but text {quoted(text)} is translated only into {others}; set the language column"
+            message = (
+                f"the question is in {language}, "
+                f"but text {quoted(text)} is translated only into {others}; set the language column"
+            )
         else:
             remedy = suggestion(text, texts) if number < _SUGGESTIONS else "correct the id"
             message = f"text {quoted(text)} has no translation; {remedy}"

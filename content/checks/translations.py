@@ -54,7 +54,10 @@ def check_coverage(draft: Draft, faults: Faults) -> None:
     firsts = {row.system: row for row in reversed(study.translations)}
     for system, row in sorted(firsts.items()):
         if lacking := [text for text, language in pairs if (text, language, system) not in study.cells]:
-            kind = "translations are missing, and systems are compared only on the texts that they share; add them if you can"
+            kind = (
+                "translations are missing, "
+                "and systems are compared only on the texts that they share; add them if you can"
+            )
             faults.warn_each(
                 draft.where(row), kind, f"{system} lacks {len(lacking):,} of {len(pairs):,}: {few(lacking)}"
             )
@@ -68,7 +71,10 @@ def check_translations(draft: Draft, faults: Faults) -> None:
         for row in rows:
             twin = first_with.setdefault(one_line(row.translation), row.system)
             if twin != row.system:
-                kind = "two systems gave an identical translation, so this text cannot tell them apart; check that the right output was used"
+                kind = (
+                    "two systems gave an identical translation, "
+                    "so this text cannot tell them apart; check that the right output was used"
+                )
                 faults.warn_each(draft.where(row), kind, f"{text} by {twin} and {row.system}")
             _check_length(draft, row, rows, faults)
             _check_translated(draft, row, faults)
@@ -98,7 +104,10 @@ def _check_translated(draft: Draft, row: Translation, faults: Faults) -> None:
             "a translation looks untranslated, as it repeats its source; check that the right file was used"
         )
     elif _in_another_script(row.translation, row.language):
-        kind = f"a translation looks untranslated, as most of it is not in the script of {language_name(row.language)}; check it and its language"
+        kind = (
+            "a translation looks untranslated, as most of it is not in the "
+            f"script of {language_name(row.language)}; check it and its language"
+        )
     else:
         return
     faults.warn_each(draft.where(row), kind, f"{row.text} by {row.system}")
@@ -147,5 +156,8 @@ def check_artefacts(draft: Draft, faults: Faults) -> None:
             systems = few(
                 [f"{system} in {count:,} of {counted(totals[system], 'text')}" for system, count in counts]
             )
-            message = f'a system can be given away by {name}, such as "{marked[telling[0]]}"; {_ARTEFACTS[name][1]} ({systems})'
+            message = (
+                f"a system can be given away by {name}, "
+                f'such as "{marked[telling[0]]}"; {_ARTEFACTS[name][1]} ({systems})'
+            )
             faults.warn(draft.where(telling[0]), message)

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 from content.reading.faults import Unreadable
 from content.reading.grid import Grid
@@ -31,7 +32,7 @@ def _rows(text: str, name: str, separator: str) -> Iterator[list[str]]:
         text = re.sub(rf"(?<![^{between}\n]) *+({_QUOTED}) *+(?![^{between}\n])", r"\1", text)
     # StringIO would take four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="\n")
-    quoting = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
     read = 0
     try:
         for row in csv.reader(

@@ -80,7 +80,7 @@ def quoted(value: object, most: int = 60) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{number:,g} {noun}" + ("" if number == 1 else "s")
+    return f"{round(number, 2):,.12g} {noun}" + ("" if number == 1 else "s")
 
 
 def nearest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -111,20 +111,23 @@ def zip_files(file: File) -> list[File]:
             continue
         if entries.setdefault(path, entry) is not entry:
             raise Unreadable(file.name, f'holds "{path}" twice; zip the study\'s folder again')
-    roots = {path.parent for path in entries if path.stem.lower() == "study"}
-    depth = min((len(root.parts) for root in roots), default=0)
-    if len(roots := {root for root in roots if len(root.parts) == depth}) > 1:
-        raise Unreadable(file.name, "holds several studies; zip one at a time")
-    root = (
-        roots.pop()
-        if roots
-        else PurePosixPath(*os.path.commonprefix([path.parent.parts for path in entries]))
-    )
+    root = _root(list(entries), file.name)
     return [
         File(path.relative_to(root), entry.file_size, partial(read_entry, archive, entry))
         for path, entry in sorted(entries.items())
         if path.is_relative_to(root)
     ]
+
+
+def _root(paths: list[PurePosixPath], name: str) -> PurePosixPath:
+    """The outermost folder that holds settings, or else any file."""
+    settings = [path for path in paths if path.stem.lower() == "study"]
+    folders = sorted(
+        {path.parent for path in settings or paths}, key=lambda folder: (len(folder.parts), folder)
+    )
+    if settings and len(folders) > 1 and len(folders[0].parts) == len(folders[1].parts):
+        raise Unreadable(name, "holds several studies; zip one at a time")
+    return folders[0] if folders else PurePosixPath()
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:

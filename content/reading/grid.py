@@ -11,5 +11,5 @@ class Grid:
     name: str
     rows: Callable[[], Iterator[list[str]]]
     sheet: str = ""
-    # Cells that cannot be shown as the researcher saw them, by row (from 1) and column (from 0). Filled while reading.
+    # Why a cell cannot be shown as it was seen, by row (from 1) and column (from 0). Filled while reading.
     refused: Mapping[tuple[int, int], str] = field(default_factory=dict)

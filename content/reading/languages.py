@@ -32,8 +32,8 @@ def language_code(typed: str) -> str:
 def usual_script(code: str) -> str:
     """The script that the code names or implies, such as `Latn`; empty if unknown."""
     language, _, script, *_ = parse_locale(code, sep="-")
-    likely = get_global("likely_subtags").get(language)
-    return script or (likely and parse_locale(likely)[2]) or ""
+    likely = get_global("likely_subtags").get(language, language)
+    return script or parse_locale(likely)[2] or ""
 
 
 def language_name(code: str) -> str:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote
 
 from content import limits
 from content.reading.faults import Faults, quoted
 from content.reading.keys import key_letter
 from content.reading.languages import language_code
+from content.reading.names import Spellings, from_file_name
 from content.reading.settings import decimal
 from content.reading.sources import Sources
 from content.reading.text import clean, decode, one_line
@@ -17,23 +17,7 @@ from content.settings import Settings
 from content.shuffling import keeps_order
 from content.study import LETTERS, Question, Text, Translation
 
-# What no file name can hold on Windows is written as in a URL: %2F for a slash.
-ESCAPED_IN_FILE_NAMES = '<>:"/\\|?*%.~'
-_ESCAPE = re.compile("|".join(f"%{ord(character):02X}" for character in ESCAPED_IN_FILE_NAMES))
-
 Record = tuple[str, dict[str, str]]
-
-
-class Spellings:
-    """Names that differ only in case or spacing are one name, spelt the commonest way."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._usual: dict[str, str] = {}
-        for name, _ in Counter(map(one_line, names)).most_common():
-            self._usual.setdefault(name.casefold(), name)
-
-    def __call__(self, name: str) -> str:
-        return self._usual.get(one_line(name).casefold(), one_line(name))
 
 
 @dataclass(frozen=True)
@@ -80,12 +64,15 @@ def _files(sources: Sources, questions: list[Record], faults: Faults) -> Iterato
     for _, row in questions:
         asked_in.setdefault(one_line(row["text"]).casefold(), set()).add(row.get("language", "").lower())
     for file in sources.translation_files:
-        folders = [_unescaped(part) for part in file.path.parts[1:-1]]
+        folders = [from_file_name(part) for part in file.path.parts[1:-1]]
         if file.suffix != ".txt" or len(folders) not in (1, 2):
-            kind = "files are ignored unless named translations/<system>/<text>.txt; for whole outputs, use `matura import aligned`"
+            kind = (
+                "files are ignored unless named translations/<system>/<text>.txt; "
+                "for whole outputs, use `matura import aligned`"
+            )
             faults.warn_each(file.name, kind, file.name)
             continue
-        text = _unescaped(file.path.stem)
+        text = from_file_name(file.path.stem)
         languages = {folders[0]} if len(folders) == 2 else asked_in.get(one_line(text).casefold(), set())
         language = next(iter(languages)) if len(languages) == 1 else ""
         with faults.catching():
@@ -94,10 +81,6 @@ def _files(sources: Sources, questions: list[Record], faults: Faults) -> Iterato
                 file.name,
                 {"text": text, "system": folders[-1], "translation": translation, "language": language},
             )
-
-
-def _unescaped(name: str) -> str:
-    return clean(_ESCAPE.sub(lambda escape: unquote(escape[0]), name))
 
 
 def _sound(where: str, row: dict[str, str], needed: tuple[str, ...], faults: Faults) -> bool:

@@ -22,7 +22,7 @@ UNKNOWN_LANGUAGE = "und"
 
 _LISTS = ("ratings", "extra_answers", "order")
 _LOWER_CASE = ("name", "min_proficiency", "ratings", "extra_answers")
-_CHOICES = {
+_CHOICES: dict[str, list[str]] = {
     "min_proficiency": list(Proficiency),
     "ratings": list(Scale),
     "extra_answers": ["unclear", "skills"],
@@ -103,7 +103,7 @@ def _from_toml(file: File, faults: Faults) -> Typed:
 
 def _with_intake(typed: Typed, sources: Sources, faults: Faults) -> Typed:
     if (table := sources.tables.get("intake")) and table.rows:
-        questions = []
+        questions: list[dict[str, Any]] = []
         for where, row in table.records():
             typed.places[f"intake.{len(questions)}"] = where
             options = [option for option in map(clean, re.split(r"[|\n]", row.get("options", ""))) if option]

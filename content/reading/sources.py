@@ -73,7 +73,8 @@ def _from_files(name: str, files: list[File], faults: Faults) -> Sources:
         if len(rivals) > 1:
             faults.error(
                 name,
-                f"holds {few([file.name for file in rivals], ' and ')}; keep one, so that it is clear which counts",
+                f"holds {few([file.name for file in rivals], ' and ')}; "
+                "keep one, so that it is clear which counts",
             )
             sources.broken.add(layout.name)
         elif named:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from content.catalogue import PLURAL_CATEGORIES
 from content.reading.faults import Faults, quoted
 from content.reading.languages import language_code
 from content.reading.settings import Typed, read_toml
 from content.reading.sources import Sources
 from content.reading.text import clean
 from content.study import Wording
-
-_PLURALS = ("zero", "one", "two", "few", "many", "other")
 
 # Place, language, message, plural category or "", text.
 _Entry = tuple[str, str, str, str, Any]
@@ -28,8 +27,10 @@ def read_wording(sources: Sources, typed: Typed, faults: Faults) -> dict[str, di
         forms = found.setdefault(language, {}).setdefault(message, {})
         if not isinstance(text, str):
             faults.error(where, f"the wording of {quoted(message)} is not text; put it in quotes")
-        elif plural and plural not in _PLURALS:
-            faults.error(where, f"plural cannot be {quoted(plural)}; use one of {', '.join(_PLURALS)}")
+        elif plural and plural not in PLURAL_CATEGORIES:
+            faults.error(
+                where, f"plural cannot be {quoted(plural)}; use one of {', '.join(PLURAL_CATEGORIES)}"
+            )
         elif forms and (not plural or plural in forms or "" in forms):
             faults.error(where, f"the {language} wording of {quoted(message)} is given twice; keep one")
         else:
@@ -71,11 +72,7 @@ def _entries(sources: Sources, typed: Typed, faults: Faults) -> Iterator[_Entry]
                 )
 
 
-def _flattened(where: str, language: str, messages: dict[str, Any], prefix: str = "") -> Iterator[_Entry]:
+def _flattened(where: str, language: str, messages: dict[str, Any]) -> Iterator[_Entry]:
     for key, value in messages.items():
-        if not isinstance(value, dict):
-            yield where, language, prefix + key, "", value
-        elif set(value) <= set(_PLURALS):
-            yield from ((where, language, prefix + key, plural, text) for plural, text in value.items())
-        else:
-            yield from _flattened(where, language, value, f"{prefix}{key}.")
+        forms = value if isinstance(value, dict) else {"": value}
+        yield from ((where, language, key.lower(), plural, text) for plural, text in forms.items())

@@ -78,7 +78,7 @@ def _rows(sheet: Any, name: str, refused: dict[tuple[int, int], str]) -> Iterato
 
 
 def _scan(sheet: Any, refused: dict[tuple[int, int], str]) -> dict[int, list[tuple[int, int]]]:
-    """Refuses formulas without a value. Returns, for each row, the column and last row of merges that start there."""
+    """Refuses formulas without a value. Returns each merge's column and last row, by its first row."""
     with sheet._get_source() as source:
         xml = source.read()
     for place in _UNCALCULATED.findall(xml) if b"</f>" in xml else ():

@@ -1,0 +1,238 @@
+"""A study from one line-aligned file per system, or more systems for a study."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import regex
+
+from content import limits
+from content.importers.lines import (
+    Lines,
+    aligned,
+    check_names,
+    ids_file,
+    read_ids,
+    read_lines,
+    renamed,
+    text_ids,
+)
+from content.problems import Refusal
+from content.reading import layouts
+from content.reading.faults import Faults, counted, few, quoted, suggestion
+from content.reading.files import File
+from content.reading.languages import language_code
+from content.reading.settings import typed_settings, valid_settings
+from content.reading.sources import TABLE_SUFFIXES, find_sources
+from content.reading.text import clean, one_line
+from content.starter import study_toml
+from content.tables import find_table, grids_of
+from content.writing import study_name, table_file, translation_path, write_new
+
+# Kept in the study, so that later outputs are cut into the same texts.
+DOCUMENTS = "documents.txt"
+_BLANK_QUESTIONS = 3
+_UNSPACED_JOINT = regex.compile(
+    r"(?<=[\p{Han}\u3001-\u30ff\uff01-\uff9f])\n(?=[\p{Han}\u3001-\u30ff\uff01-\uff9f])"
+)
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each output is a path, or `system=path`."""
+
+    outputs: Sequence[str]
+    out: Path
+    language: str = ""
+    source_language: str = ""
+    source: Path | None = None
+    docs: Path | None = None
+    questions: Path | None = None
+    names: Sequence[str] = ()
+    each_line: bool = False
+    paragraphs: bool = False
+    unescape: bool = False
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`to_fill_in` is the empty questions table, if one was written."""
+
+    notes: list[str]
+    to_fill_in: Path | None
+
+
+def import_aligned(request: Request) -> Imported:
+    if request.out.is_file() or request.out.suffix.lower() in (".xlsx", ".zip"):
+        raise Refusal(f"--out must be a folder, which {request.out} is not.")
+    if request.docs and request.each_line:
+        raise Refusal("--docs and --each-line both say where texts end. Give one.")
+    systems = _systems(request.outputs)
+    outputs, source, ids = _read(request, list(systems.values()))
+    texts = [text for text in dict.fromkeys(ids) if text]
+    if not texts:
+        raise Refusal("The files hold no texts.")
+    check_names(texts, "texts", limits.TEXTS)
+
+    contents, folder = _settings(request)
+    notes = [
+        f"Imported {counted(len(texts), 'text')} ({few(texts, most=6)}) by "
+        f"{counted(len(systems), 'system')} ({few(list(systems), most=8)})."
+    ]
+    for system, output in zip(systems, outputs, strict=True):
+        for text, translation in _joined(output, ids, request.paragraphs).items():
+            contents[translation_path(text, system, folder)] = f"{translation}\n".encode()
+        if blank := [
+            str(number)
+            for number, pair in enumerate(zip(ids, output.lines, strict=True), 1)
+            if pair[0] and not pair[1]
+        ]:
+            notes.append(f"{output.name} has no output on {counted(len(blank), 'line')}: {few(blank)}.")
+    if not (request.out / DOCUMENTS).exists():
+        contents[DOCUMENTS] = ids_file(ids, canary=bool(outputs[0].lines[0]) and not ids[0])
+    if source and (kept := _table(request.out, "texts")):
+        notes.append(f"{kept} was left as it is; --source only marked where texts end.")
+    elif source:
+        contents |= table_file(
+            "texts", [("text", "source"), *_joined(source, ids, request.paragraphs).items()]
+        )
+    questions = _questions(request, texts)
+    write_new(request.out, contents | questions)
+    return Imported(notes, _table(request.out, "questions") if questions and not request.questions else None)
+
+
+def _systems(outputs: Sequence[str]) -> dict[str, Path]:
+    given = [
+        ("", output) if Path(output).exists() or "=" not in output else output.split("=", 1)
+        for output in outputs
+    ]
+    paths = [Path(path).expanduser() for _, path in given]
+    guessed = iter(_names_of([path for (name, _), path in zip(given, paths, strict=True) if not name]))
+    names = [one_line(clean(name or next(guessed))) for name, _ in given]
+    check_names(names, "systems", limits.SYSTEMS)
+    return dict(zip(names, paths, strict=True))
+
+
+def _names_of(paths: list[Path]) -> list[str]:
+    """What tells the files apart: `deepl` of `news.de-en.deepl.txt`, or else of `deepl/out.txt`."""
+    if len(paths) > 1 and len({path.name for path in paths}) == 1:
+        return [path.resolve().parent.name for path in paths]
+    # The dot of gpt-4.1 separates nothing.
+    parts = [re.split(r"\.(?!\d)", path.name) for path in paths]
+    if len({path.stem for path in paths}) == len(paths):
+        parts = [name[:-1] or name for name in parts]
+    for end in (0, -1):
+        while (
+            len(parts) > 1
+            and all(len(name) > 1 for name in parts)
+            and len({name[end] for name in parts}) == 1
+        ):
+            parts = [name[1:] if end == 0 else name[:-1] for name in parts]
+    return [".".join(name) for name in parts]
+
+
+def _read(request: Request, paths: list[Path]) -> tuple[list[Lines], Lines | None, list[str]]:
+    docs = request.docs
+    if not docs and not request.each_line and (request.out / DOCUMENTS).is_file():
+        docs = request.out / DOCUMENTS
+    files = [read_lines(path) for path in (*paths, *filter(None, [request.source]))]
+    files, listed = aligned(files, read_ids(docs) if docs else None)
+    if request.unescape:
+        files = [replace(file, lines=tuple(map(_unescaped, file.lines))) for file in files]
+    source = files[-1] if request.source else None
+    ids = text_ids(files, listed, source, request.each_line)
+    return files[: len(paths)], source, renamed(ids, request.names) if request.names else ids
+
+
+def _unescaped(line: str) -> str:
+    """html.unescape alone would also turn the `&copy=1` of a URL into a sign."""
+    return clean(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line))
+
+
+def _joined(file: Lines, ids: Sequence[str], paragraphs: bool) -> dict[str, str]:
+    lines: dict[str, list[str]] = {text: [] for text in ids if text}
+    for text, line in zip(ids, file.lines, strict=True):
+        if text and line:
+            lines[text].append(line.replace("\n", " "))
+    if paragraphs:
+        return {text: "\n\n".join(own) for text, own in lines.items()}
+    return {text: _UNSPACED_JOINT.sub("", "\n".join(own)).replace("\n", " ") for text, own in lines.items()}
+
+
+def _settings(request: Request) -> tuple[dict[str, bytes], str]:
+    """`study.toml` if the study is new, and the subfolder for a language other than the study's."""
+    language, source_language = (
+        checked_language(option, typed)
+        for option, typed in (
+            ("--language", request.language),
+            ("--source-language", request.source_language),
+        )
+    )
+    if (request.out / "study.toml").exists() or _table(request.out, "study"):
+        faults = Faults()
+        settings = valid_settings(typed_settings(find_sources(request.out, faults), faults), faults)
+        return {}, "" if language == settings.language else language
+    if not language:
+        raise Refusal("Say which language the outputs are in, as in --language en.")
+    chosen = {
+        "name": study_name(request.out),
+        "language": language,
+        "source_language": source_language,
+        "ask_translator": True,
+    }
+    about = "The translations are in translations/<system>/<text>.txt."
+    return {"study.toml": study_toml({name: value for name, value in chosen.items() if value}, about)}, ""
+
+
+def checked_language(where: str, typed: str) -> str:
+    try:
+        return language_code(typed) if typed else ""
+    except ValueError as error:
+        raise Refusal(f"{where}: {error}") from None
+
+
+def _table(folder: Path, name: str) -> Path | None:
+    files = folder.iterdir() if folder.is_dir() else ()
+    return next(
+        (file for file in files if file.stem.lower() == name and file.suffix.lower() in TABLE_SUFFIXES), None
+    )
+
+
+def _questions(request: Request, texts: list[str]) -> dict[str, bytes]:
+    """The researcher's own table, or one to fill in."""
+    present = _table(request.out, "questions")
+    if not request.questions:
+        header = ("text", "question", "A", "B", "C", "D", "answer", "tags", "evidence")
+        rows = [(text, *[""] * (len(header) - 1)) for text in texts for _ in range(_BLANK_QUESTIONS)]
+        return {} if present else table_file("questions", [header, *rows])
+    file = File.at(request.questions)
+    asked = find_table(grids_of(file, limits.FILE_BYTES), layouts.QUESTIONS, limits.ROWS).columns["text"]
+    if present and present.read_bytes() != file.read():
+        raise Refusal(
+            f"The study already has {present}. "
+            f"Delete it to use {request.questions}, or leave out --questions."
+        )
+    if present:
+        return {}
+    _refuse_unknown_texts(file.name, list(dict.fromkeys(one_line(text) for text in asked if text)), texts)
+    return {f"questions{file.suffix if file.suffix in TABLE_SUFFIXES else '.csv'}": file.read()}
+
+
+def _refuse_unknown_texts(table: str, asked: list[str], texts: list[str]) -> None:
+    """Matching them by order would be a guess, and a wrong one asks about the wrong text."""
+    known = {text.casefold() for text in texts}
+    if not (unknown := [text for text in asked if text.casefold() not in known]):
+        return
+    if len(unknown) == len(texts):
+        remedy = f'If the files have them in this order, add --names "{",".join(asked)}"'
+    elif len(unknown) < len(asked):
+        remedy = f"For {quoted(unknown[0])}, {suggestion(unknown[0], texts)}"
+    else:
+        remedy = "Separate the texts with blank lines or give --docs, and name them with --names."
+    raise Refusal(
+        f"{table} asks about {few([quoted(text) for text in unknown])}, but the files hold "
+        f"{counted(len(texts), 'text')}: {few(texts, most=6)}. Nothing was written.\n{remedy}"
+    )

@@ -1,0 +1,188 @@
+"""A study from Belebele's JSON Lines: its passages, human translations and questions."""
+
+import json
+import random
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from content import limits
+from content.importers.aligned import DOCUMENTS, checked_language
+from content.importers.lines import check_names, ids_file, ids_for_links, read_lines
+from content.problems import Refusal
+from content.reading.faults import counted, quoted
+from content.reading.text import clean, one_line
+from content.starter import study_toml
+from content.study import LETTERS
+from content.writing import study_name, table_file, translation_path, write_new
+
+SOURCE = "source.txt"
+REFERENCE = "reference"
+_TEXTS_PER_PARTICIPANT = 5
+_OPTIONS = tuple(f"mc_answer{number}" for number in range(1, 5))
+_FIELDS = (
+    "link",
+    "question_number",
+    "flores_passage",
+    "question",
+    *_OPTIONS,
+    "correct_answer_num",
+    "dialect",
+)
+_CREDIT = "Passages, questions and the reference: Belebele (Bandarkar et al. 2024), CC BY-SA 4.0."
+
+# A link and a split.
+_Passage = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class _Item:
+    link: str
+    split: str
+    number: str
+    passage: str
+    question: str
+    options: tuple[str, ...]
+    key: int
+    dialect: str
+
+    @property
+    def is_answerable(self) -> bool:
+        """In some languages two options were translated alike."""
+        return (
+            all((self.passage, self.question, *self.options))
+            and self.options.count(self.options[self.key]) == 1
+        )
+
+
+def import_belebele(source: Path, target: Path, out: Path, *, sample: int, seed: int) -> list[str]:
+    """Writes the study, and returns what to tell the researcher."""
+    if out.is_file() or out.suffix.lower() in (".xlsx", ".zip"):
+        raise Refusal(f"--out must be a folder, which {out} is not.")
+    source_items, target_items = _read(source), _read(target)
+    source_language, language = _language(source, source_items), _language(target, target_items)
+    if source_items[0].dialect == target_items[0].dialect:
+        raise Refusal(
+            f"Both files are in {language}. Give the source language's file, then the readers' language's."
+        )
+    by_split = all(item.split for item in (*source_items, *target_items))
+    sources, targets = _passages(source_items, by_split), _passages(target_items, by_split)
+    usable = sorted(
+        key for key in targets.keys() & sources.keys() if any(item.is_answerable for item in targets[key])
+    )
+    if not usable:
+        raise Refusal(
+            f"{source} and {target} have no passage in common. Take both from the same copy of Belebele."
+        )
+    names = ids_for_links([f"{split}/{link}" for link, split in usable])
+    ids = dict(zip(usable, names.values(), strict=True))
+    # Unlike sample(), random() gives the same numbers in every version of Python.
+    chance = random.Random(seed)
+    chosen = sorted(sorted(usable, key=lambda _: chance.random())[:sample])
+    check_names([ids[key] for key in chosen], "texts", limits.TEXTS)
+
+    originals = {ids[key]: sources[key][0].passage for key in chosen}
+    items = {ids[key]: targets[key] for key in chosen}
+    settings = {
+        "name": study_name(out),
+        "language": language,
+        "source_language": source_language,
+        "texts_per_participant": min(_TEXTS_PER_PARTICIPANT, len(chosen)),
+        "reference": REFERENCE,
+        "ask_translator": True,
+    }
+    about = f"{_CREDIT} A sample of {len(chosen)}, with seed {seed}."
+    write_new(out, {"study.toml": study_toml(settings, about), **_files(originals, items)})
+
+    flawed = sum(not item.is_answerable for own in items.values() for item in own)
+    questions = sum(map(len, items.values())) - flawed
+    notes = [
+        f"Imported {len(chosen):,} of {counted(len(usable), 'passage')}, "
+        f"with {counted(questions, 'question')}, from {source_language} into {language}."
+    ]
+    if unusable := len({(item.link, item.split if by_split else "") for item in target_items}) - len(usable):
+        notes.append(f"Left out {counted(unusable, 'passage')} without one clear source or a sound question.")
+    if flawed:
+        notes.append(
+            f"Left out {counted(flawed, 'question')} with an empty option, or one that repeats the answer."
+        )
+    return notes
+
+
+def _files(originals: dict[str, str], items: dict[str, list[_Item]]) -> dict[str, bytes]:
+    questions = [
+        (text, f"q{item.number}", item.question, *item.options, LETTERS[item.key])
+        for text, own in items.items()
+        for item in own
+        if item.is_answerable
+    ]
+    return {
+        SOURCE: "".join(f"{passage}\n" for passage in originals.values()).encode(),
+        DOCUMENTS: ids_file(list(originals)),
+        **table_file("texts", [("text", "source"), *originals.items()]),
+        **table_file("questions", [("text", "id", "question", *LETTERS[:4], "answer"), *questions]),
+        **{translation_path(text, REFERENCE): f"{own[0].passage}\n".encode() for text, own in items.items()},
+    }
+
+
+def _read(path: Path) -> list[_Item]:
+    lines = read_lines(path).lines
+    return [_item(line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line]
+
+
+def _item(line: str, where: str) -> _Item:
+    try:
+        row = json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict):
+        raise Refusal(
+            f"{where}: is not a JSON object. Give one of Belebele's .jsonl files, such as eng_Latn.jsonl."
+        )
+    if missing := [name for name in _FIELDS if name not in row]:
+        raise Refusal(
+            f"{where}: has no {', '.join(missing)}. Give one of Belebele's .jsonl files, unchanged."
+        )
+    cells = {name: "" if row.get(name) is None else _text(row[name]) for name in (*_FIELDS, "split")}
+    key = cells["correct_answer_num"].removesuffix(".0")
+    if key not in ("1", "2", "3", "4"):
+        raise Refusal(f"{where}: correct_answer_num is {quoted(key)}, and must be 1 to 4.")
+    return _Item(
+        link=cells["link"],
+        split=cells["split"],
+        number=cells["question_number"].removesuffix(".0"),
+        passage=cells["flores_passage"],
+        question=cells["question"],
+        options=tuple(cells[option] for option in _OPTIONS),
+        key=int(key) - 1,
+        dialect=cells["dialect"],
+    )
+
+
+def _text(value: object) -> str:
+    """On one line, since the sources are written line-aligned. JSON can hold half of a surrogate pair."""
+    return " ".join(clean(str(value).encode(errors="replace").decode()).splitlines())
+
+
+def _language(path: Path, items: list[_Item]) -> str:
+    dialects = Counter(item.dialect for item in items)
+    if len(dialects) != 1 or not items[0].dialect:
+        raise Refusal(
+            f"{path} must hold one dialect, "
+            f"and holds {len(dialects.keys() - {''})}. Give one file per language."
+        )
+    return checked_language(str(path), items[0].dialect)
+
+
+def _passages(items: list[_Item], by_split: bool) -> dict[_Passage, list[_Item]]:
+    """Without splits, two passages can share a link. Those cannot be paired, and are left out."""
+    found: dict[_Passage, list[_Item]] = {}
+    for item in sorted(dict.fromkeys(items), key=lambda item: item.number):
+        found.setdefault((item.link, item.split if by_split else ""), []).append(item)
+    return {
+        key: own
+        for key, own in found.items()
+        if own[0].passage
+        and len({one_line(item.passage) for item in own}) == 1
+        and len({item.number for item in own}) == len(own)
+    }

@@ -1,0 +1,156 @@
+"""Line-aligned files, and which text each of their lines belongs to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from content import limits
+from content.problems import Refusal
+from content.reading.faults import counted, quoted
+from content.reading.files import File
+from content.reading.text import clean, decode, one_line
+
+
+@dataclass(frozen=True)
+class Lines:
+    name: str
+    lines: tuple[str, ...]
+
+    @property
+    def last_filled(self) -> int:
+        return max((number for number, line in enumerate(self.lines, 1) if line), default=0)
+
+
+def read_lines(path: Path) -> Lines:
+    """Only a line feed ends a line: MT output holds other separators, which would shift the rest."""
+    text = decode(File.at(path).read(), str(path))
+    lines = text.removesuffix("\n").split("\n") if "\n" in text else text.removesuffix("\r").split("\r")
+    if not text.strip():
+        raise Refusal(f"{path} is empty.")
+    return Lines(str(path), tuple(map(clean, lines)))
+
+
+def read_ids(path: Path) -> Lines:
+    """One id a line; or WMT's `domain<TAB>id`; or FLORES's metadata, where a text is a URL."""
+    file = read_lines(path)
+    if file.lines[0].lower().startswith("url\t"):
+        links = [line.split("\t")[0] for line in file.lines[1:]]
+        ids = ids_for_links([link for link in dict.fromkeys(links) if link])
+        return replace(file, lines=tuple(ids.get(link, "") for link in links))
+    return replace(file, lines=tuple(one_line(line.split("\t")[-1]) for line in file.lines))
+
+
+def ids_file(ids: Sequence[str], *, canary: bool = False) -> bytes:
+    """What `read_ids` reads. WMT's first line is a canary string, which belongs to no text."""
+    return "".join(f"{text}\n" for text in (["canary", *ids[1:]] if canary else ids)).encode()
+
+
+def ids_for_links(links: Sequence[str]) -> dict[str, str]:
+    """Short, distinct ids from the ends of URLs."""
+    ids: dict[str, str] = {}
+    taken: dict[str, int] = {}
+    for link in links:
+        slug = (
+            re.sub(r"[\W_]+", "-", unquote(link).rstrip("/").rpartition("/")[2].casefold())[:32].strip("-")
+            or "text"
+        )
+        taken[slug] = taken.get(slug, 0) + 1
+        # No slug has an underscore, so a numbered id cannot clash with another.
+        ids[link] = slug if taken[slug] == 1 else f"{slug}_{taken[slug]}"
+    return ids
+
+
+def aligned(files: Sequence[Lines], ids: Lines | None) -> tuple[list[Lines], Lines | None]:
+    """The same files at the same length. Blank lines at the very end do not count."""
+    everything = [*files, *filter(None, [ids])]
+    counts = [file.last_filled for file in everything]
+    # Where there are no ids to go by, the odd one out is most likely at fault.
+    wanted = ids.last_filled if ids else max(counts, key=lambda count: (counts.count(count), count))
+    model = ids or everything[counts.index(wanted)]
+    odd = [file for file in files if file.last_filled > wanted or len(file.lines) < wanted]
+    if odd:
+        told = "\n".join(
+            f"{file.name} has {counted(file.last_filled, 'line')}, but {model.name} has {wanted:,}."
+            for file in odd
+        )
+        raise Refusal(
+            f"{told}\nEvery file needs the same lines in the same "
+            "order: find the one that was dropped or split."
+        )
+    return [replace(file, lines=file.lines[:wanted]) for file in files], ids and replace(
+        ids, lines=ids.lines[:wanted]
+    )
+
+
+def text_ids(files: Sequence[Lines], ids: Lines | None, source: Lines | None, each_line: bool) -> list[str]:
+    """For each line, its text's id, or "" if it belongs to none."""
+    canary = any(
+        re.match(r"canary guid|canary$", file.lines[0], re.I) for file in (*files, *filter(None, [ids]))
+    )
+    if ids:
+        found = ["" if canary else ids.lines[0], *ids.lines[1:]]
+        _refuse_lost_lines(files, ids.name, ids.lines)
+        return found
+    if source:
+        filled = [bool(line) for line in source.lines]
+        _refuse_lost_lines(files, source.name, source.lines)
+    else:
+        filled = [any(lines) for lines in zip(*(file.lines for file in files), strict=True)]
+        if not each_line:
+            _refuse_unclear_breaks(files, filled)
+    filled[0] &= not canary
+    found, number = [], 0
+    for place, is_filled in enumerate(filled):
+        number += is_filled and (each_line or place == 0 or not filled[place - 1])
+        found.append(str(number) if is_filled else "")
+    return found
+
+
+def _refuse_lost_lines(files: Sequence[Lines], guide: str, marks: Sequence[str]) -> None:
+    for file in files:
+        for number, (line, mark) in enumerate(zip(file.lines, marks, strict=True), 1):
+            if line and not mark:
+                raise Refusal(
+                    f"{file.name}, line {number}: holds {quoted(line)}, but that line of {guide} is blank. "
+                    "The files may be out of step: realign them, or empty this line."
+                )
+
+
+def _refuse_unclear_breaks(files: Sequence[Lines], filled: Sequence[bool]) -> None:
+    for file in files:
+        for number, (line, is_filled) in enumerate(zip(file.lines, filled, strict=True), 1):
+            if is_filled and not line:
+                raise Refusal(
+                    f"{file.name}, line {number}: is blank, "
+                    "but not in every file, so it is unclear whether a text "
+                    "ends there. Give --source or --docs, or realign the files."
+                )
+
+
+def renamed(ids: Sequence[str], names: Sequence[str]) -> list[str]:
+    found = [text for text in dict.fromkeys(ids) if text]
+    if len(names) != len(found) or not all(names) or len(set(names)) < len(names):
+        raise Refusal(
+            f"--names needs {counted(len(found), 'different name')}, "
+            f"one for each text, and has {len(set(names) - {''})}."
+        )
+    new = dict(zip(found, names, strict=True))
+    return [new.get(text, "") for text in ids]
+
+
+def check_names(names: Sequence[str], things: str, limit: int) -> None:
+    if len(names) > limit:
+        raise Refusal(f"There are {len(names):,} {things}, and a study holds {limit:,}. Import fewer.")
+    seen = set()
+    for name in names:
+        if len(name) > limits.NAME_CHARACTERS:
+            raise Refusal(
+                f"{quoted(name)} is too long for a name: {things} have "
+                f"names of up to {limits.NAME_CHARACTERS} characters."
+            )
+        if name.casefold() in seen:
+            hint = " Name each file, as in google=out1.txt." if things == "systems" else " Rename one."
+            raise Refusal(f"Two {things} are called {quoted(name)}.{hint}")
+        seen.add(name.casefold())
