@@ -171,7 +171,7 @@ def _system_scores(
     edge = np.minimum(np.sqrt(variance), 0.5)
     inside = np.clip(adjusted, edge, 1 - edge)
     size = np.minimum(answers, inside * (1 - inside) / variance)
-    low, high = _wilson(adjusted, size, special.stdtrit(levels.df, 1 - ALPHA / 2))
+    low, high = _wilson(adjusted, size, _t_critical(levels.df))
     running = _intervals(*_wilson(adjusted, size, anytime.critical_value(ALPHA, levels.df, share)))
     figures = map(_optional, (raw, adjusted, low, high))
     return tuple(map(SystemScore, systems, sittings.tolist(), *figures, running))
@@ -210,9 +210,13 @@ def _kept_one_system(layout: Layout) -> bool:
     return bool(kept.sum() > 0.75 * len(kept))
 
 
+def _t_critical(df: Floats) -> Floats:
+    return np.asarray(special.stdtrit(df, 1 - ALPHA / 2), dtype=np.float64)
+
+
 def _t_test(found: Estimates) -> _Test:
     se = np.sqrt(found.variance)
-    half = se * special.stdtrit(found.df, 1 - ALPHA / 2)
+    half = se * _t_critical(found.df)
     return _Test(
         2 * special.stdtr(found.df, -np.abs(found.value) / se), found.value - half, found.value + half
     )

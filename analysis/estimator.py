@@ -8,9 +8,11 @@ a short dense row for the systems, so hundreds of texts cost little more than on
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 Floats = NDArray[np.float64]
@@ -86,7 +88,10 @@ def estimate(layout: Layout, scores: Floats, contrasts: Floats) -> Estimates:
     df = seen**2 / np.maximum(spread, np.finfo(float).tiny)
     # A weight that no residual reflects belongs to a person on whom the contrast hangs.
     whole = np.einsum("jc,jk,kc->c", contrasts, weights.T @ (counts.reshape(-1, 1) * weights), contrasts)
-    enough = estimable & (seen > whole * (1 - 1e-7)) & (df > MIN_DF - 1e-7)
+    # A text read once has no residual either, but must not cost every system its score: the rest speak for it.
+    lone = np.count_nonzero(per_text == 1) * (contrasts.sum(axis=0) / len(scores)) ** 2
+    enough = estimable & (seen + lone > whole * (1 - 1e-7)) & (seen > lone) & (df > MIN_DF - 1e-7)
+    variance *= 1 + lone / np.where(enough, seen, 1)
     value = sums.ravel() @ weights @ contrasts
     return Estimates(*(np.where(enough, figure, np.nan) for figure in (value, variance, df)))
 
@@ -156,11 +161,11 @@ def _moments(clusters: _Clusters, corrected: Floats, contrasts: Floats) -> tuple
     starts = np.cumsum(clusters.sizes) - clusters.sizes
     columns = int(clusters.text.max()) + 1 + clusters.system_basis.shape[1]
     small = len(starts) * columns * contrasts.shape[1] <= _BATCH_ENTRIES
-    project = _project_all if small else _project_one
+    project = partial(_project_all, clusters) if small else _LargeProjection(clusters)
     parts = []
     for group in [contrasts] if small else np.hsplit(contrasts, contrasts.shape[1]):
         a = group.T @ corrected.T
-        q, overlap = project(clusters, a)
+        q, overlap = project(a)
         r = np.add.reduceat(a * a, starts, axis=1) - q
         errors = np.add.reduceat(a * clusters.residuals, starts, axis=1)
         copies = clusters.copies
@@ -184,18 +189,45 @@ def _project_all(clusters: _Clusters, a: Floats) -> tuple[Floats, Floats]:
     return q, np.einsum("cij,cij->c", gram, gram)
 
 
-def _project_one(clusters: _Clusters, a: Floats) -> tuple[Floats, Floats]:
-    """The same for a single contrast, in memory that grows only with the sittings."""
-    bounds = np.concatenate([[0], np.cumsum(clusters.sizes)])
-    scaled = a[0] * np.repeat(np.sqrt(clusters.copies), clusters.sizes)
-    by_system = sparse.csr_array((scaled, np.arange(len(scaled)), bounds)) @ clusters.system_basis
-    by_text = sparse.csr_array((scaled * clusters.text_basis, clusters.text.copy(), bounds))
-    by_text.sum_duplicates()
-    q = np.add.reduceat(by_text.data**2, by_text.indptr[:-1]) + np.einsum("gk,gk->g", by_system, by_system)
-    if by_text.nnz > 0.1 * math.prod(by_text.shape):
-        filled = by_text.toarray()
-        among_texts = filled.T @ filled
-    else:
-        among_texts = (by_text.T @ by_text).data
-    blocks = (among_texts, math.sqrt(2) * (by_text.T @ by_system), by_system.T @ by_system)
-    return (q / clusters.copies)[None], np.array([sum(np.vdot(block, block) for block in blocks)])
+class _LargeProjection:
+    """The same for one contrast at a time, without a table of all participants by all texts."""
+
+    def __init__(self, clusters: _Clusters) -> None:
+        self._clusters = clusters
+        self._shape = (len(clusters.sizes), int(clusters.text.max()) + 1)
+        person = np.repeat(np.arange(len(clusters.sizes)), clusters.sizes)
+        self._bounds = np.concatenate([[0], np.cumsum(clusters.sizes)])
+        self._scale = np.sqrt(clusters.copies)[person]
+        # A visit is one person's entry for one text.
+        visits, self._visit = np.unique(person * self._shape[1] + clusters.text, return_inverse=True)
+        self._person, self._text = np.divmod(visits, self._shape[1])
+        self._visit_bounds = np.searchsorted(self._person, np.arange(self._shape[0] + 1))
+        self._pairs = None if len(visits) > 0.08 * math.prod(self._shape) else self._pair_visits()
+
+    def __call__(self, a: Floats) -> tuple[Floats, Floats]:
+        clusters, scaled = self._clusters, a[0] * self._scale
+        by_system = sparse.csr_array((scaled, np.arange(len(scaled)), self._bounds)) @ clusters.system_basis
+        visits = np.bincount(self._visit, scaled * clusters.text_basis)
+        by_text = sparse.csr_array((visits, self._text, self._visit_bounds), self._shape)
+        q = np.bincount(self._person, visits**2) + np.einsum("gk,gk->g", by_system, by_system)
+        if self._pairs is None:
+            table = by_text.toarray()
+            among_texts = _square(table.T @ table)
+        else:
+            first, second, texts = self._pairs
+            across = np.bincount(texts, visits.take(first) * visits.take(second))
+            among_texts = _square(np.bincount(self._text, visits**2)) + 2 * _square(across)
+        overlap = among_texts + 2 * _square(by_text.T @ by_system) + _square(by_system.T @ by_system)
+        return (q / clusters.copies)[None], np.array([overlap])
+
+    def _pair_visits(self) -> tuple[Codes, Codes, Codes]:
+        """Every two visits of one person, and a code for their two texts."""
+        place = np.arange(len(self._person))
+        later = self._visit_bounds[self._person + 1] - place - 1
+        first = np.repeat(place, later)
+        second = np.arange(len(first)) + np.repeat(place + 1 + later - np.cumsum(later), later)
+        return first, second, pd.factorize(self._text[first] * self._shape[1] + self._text[second])[0]
+
+
+def _square(block: ArrayLike) -> float:
+    return float(np.square(block).sum())

@@ -1,0 +1,175 @@
+"""A plan in plain sentences."""
+
+import math
+import textwrap
+
+from analysis.comparison import MIN_SHARED_TEXTS
+from analysis.phrases import counted, listed, number, one_line, percent
+from analysis.planning import MAX_READERS, MAX_TEXTS, Planner
+from analysis.power_curve import PowerCurve
+from content.study import Study
+
+_WIDTH = 79
+_BAR = 40
+_OTHER_DIFFERENCES = (0.05, 0.1, 0.15, 0.2, 0.3)
+_FILLS = (1, 2, 5, 10, 20)
+
+
+def describe(study: Study, curve: PowerCurve) -> str:
+    planner, difference = curve.planner, curve.difference
+    sections = [
+        [_shape(study, planner)],
+        _answers(curve),
+        _curve(curve),
+        _other_differences(planner, difference),
+        _looking_early(curve),
+        _new_texts(planner, difference),
+        ["Assumptions", *(_paragraph(line, "- ") for line in _assumptions(study, planner))],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _paragraph(text: str, bullet: str = "") -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet))
+
+
+def _points(difference: float) -> str:
+    return f"{100 * difference:.3g} point{'' if difference == 0.01 else 's'}"
+
+
+def _many(found: int | None, most: int = MAX_READERS) -> str:
+    return f"over {most:,}" if found is None else f"{found:,}"
+
+
+def _shape(study: Study, planner: Planner) -> str:
+    design = planner.design
+    return _paragraph(
+        f"{study.name}: {counted(len(design.systems), 'system')}, {counted(design.texts, 'text')}, "
+        f"{counted(design.texts_each, 'text')} for each reader."
+    )
+
+
+def _answers(curve: PowerCurve) -> list[str]:
+    planner, needed, readers = curve.planner, curve.needed, curve.readers
+    target, points = percent(planner.target), _points(curve.difference)
+    lines = [f"To detect a difference of {points} with {target} power, you need {_many(needed)} readers."]
+    if needed:
+        per_cell = needed * planner.design.texts_each / planner.design.cells
+        rounded = f", or readers_per_cell = {math.ceil(per_cell)}" if per_cell >= 1 else ""
+        lines.append(f"In the study's settings: participants = {needed}{rounded}.")
+    if readers:
+        smallest = planner.difference_for(readers)
+        lines += [
+            "",
+            f"With {counted(readers, 'reader')}, no difference can be detected with {target} power."
+            if smallest is None
+            else f"With {counted(readers, 'reader')}, you can detect {_points(smallest)} with {target} power.",
+            f"The chance of detecting {points} is then {percent(planner.power(readers, curve.difference))}.",
+        ]
+    return list(map(_paragraph, lines))
+
+
+def _curve(curve: PowerCurve) -> list[str]:
+    lines = [f"Chance of detecting {_points(curve.difference)}", f"{'Readers':>9}  Power"]
+    for readers in curve.steps:
+        power = curve.planner.power(readers, curve.difference)
+        lines.append(f"{readers:>9,}  {percent(power):>5}  {'#' * round(power * _BAR)}".rstrip())
+    return lines
+
+
+def _other_differences(planner: Planner, difference: float) -> list[str]:
+    rows = (
+        f"{_points(other):>12}  {_many(planner.readers_for(other)):>9}"
+        for other in sorted({difference, *_OTHER_DIFFERENCES})
+    )
+    return [f"Readers for {percent(planner.target)} power", f"{'Difference':>12}  {'Readers':>9}", *rows]
+
+
+def _looking_early(curve: PowerCurve) -> list[str]:
+    planner, needed = curve.planner, curve.needed
+    if needed is None:
+        return []
+    power = planner.power(needed, curve.difference, single_look=False)
+    instead = planner.readers_for(curve.difference, single_look=False)
+    cost = (
+        "Set the size before the study opens, and let it run to that size. A study that is closed early, is "
+        "extended or has no plan is decided by the stricter anytime test. At "
+        f"{needed:,} readers its power is about {percent(power)}, and {percent(planner.target)} would take "
+        f"about {_many(instead)}."
+    )
+    return ["Stopping when you see a winner", _paragraph(cost)]
+
+
+def _new_texts(planner: Planner, difference: float) -> list[str]:
+    design = planner.design
+    scope = (
+        f"The figures above are for a claim about this study's {counted(design.shared_texts, 'text')}. A claim "
+        f"about other texts like them needs at least {MIN_SHARED_TEXTS}, and for {_points(difference)} with "
+        f"{percent(planner.target)} power:"
+    )
+    lines = ["New texts", _paragraph(scope), f"{'Readers per cell':>18}  {'Texts':>7}  {'Readers':>9}"]
+    for per_cell in _FILLS:
+        fill = per_cell * design.share
+        if fill >= 1:
+            texts = planner.texts_for(difference, fill)
+            sittings = (texts or 0) * per_cell * len(design.systems)
+            readers = math.ceil(sittings / min(design.texts_each, texts)) if texts else None
+            lines.append(f"{per_cell:>18}  {_many(texts, MAX_TEXTS):>7}  {_many(readers):>9}")
+    fewest = _many(planner.texts_for(difference, math.inf), MAX_TEXTS)
+    return [*lines, f"However many people read them, it takes {fewest} texts."]
+
+
+def _assumptions(study: Study, planner: Planner) -> list[str]:
+    design, settings = planner.design, study.settings
+    steps = len(settings.order) == len(design.systems)
+    lines = [
+        "A point is 1% of a rating's range, so one step of the scale is 33 points."
+        if design.rated
+        else f"A point is 1% of the questions, of which a text has about {design.questions:.2g}.",
+        "The test is two-sided at 5%."
+        if len(design.family) == 1
+        else f"The test is two-sided at 5%, with Holm's correction over {len(design.family)} pairs"
+        f"{' (adjacent steps, and first against last)' if steps else ''}. Power is for one given pair; it is somewhat "
+        "higher when other pairs clearly differ too.",
+        *_variances(planner),
+        "Readers are people who finish all their texts. Recruit more, for those who are screened out, drop "
+        "out or are left out.",
+    ]
+    if design.uneven:
+        pair = listed(one_line(system) for system in design.pair)
+        lines.append(f"Not every system has every text. The plan is for the hardest pair, {pair}.")
+    if design.share < 1:
+        lines.append(
+            f"With one measure each, 1 sitting in {round(1 / design.share)} counts towards this one."
+        )
+    if len(study.languages) > 1:
+        lines.append("Readers are found for every language, so that the cells fill evenly.")
+    if settings.no_text_readers:
+        lines.append("The readers of the no-text control come on top.")
+    return lines
+
+
+def _variances(planner: Planner) -> list[str]:
+    variances, questions = planner.variances, planner.design.questions
+    within, between = (
+        number(100 * math.sqrt(variance), 0)
+        for variance in (variances.within_cell(questions), variances.between_cells(questions))
+    )
+    spread = (
+        f"Scores average {percent(variances.score)}. Their standard deviation is {within} points among readers "
+        f"of one translation, and a system's luck with a text adds {between}."
+    )
+    pilot = variances.pilot
+    if pilot is None:
+        return [spread, "Those figures come from a model of simulated readers. --pilot FILE measures yours."]
+    unmeasured = [
+        *([] if pilot.measured_texts or planner.design.texts == 1 else ["luck with a text"]),
+        *([] if pilot.measured_readers or planner.design.texts_each == 1 else ["how steady a reader is"]),
+    ]
+    source = (
+        f"Those figures come from the pilot's {pilot.sittings:,} sittings, so the numbers of readers are good "
+        f"to about {percent(math.sqrt(2 / pilot.df))} (one standard error)."
+    )
+    if unmeasured:
+        source += f" The pilot could not measure {listed(unmeasured)}; a typical value stands in."
+    return [spread, source]

@@ -1,0 +1,158 @@
+"""How much scores vary: by the model of simulated readers, or as measured in a pilot."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis import readers, scoring
+from analysis.comparison import MIN_SHARED_TEXTS, encode
+from analysis.dataset import Dataset
+from analysis.estimator import Floats, Layout
+from content.problems import Refusal
+
+TYPICAL_SCORE = 0.7
+_MIN_DF = 10
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """What a pilot measured. Whatever it could not is taken from the model."""
+
+    sittings: int
+    df: int
+    measured_readers: bool
+    measured_texts: bool
+
+
+@dataclass(frozen=True)
+class Variances:
+    """Parts of a score's variance, around a mean of `score`.
+
+    A reader's part follows them from text to text. `system_text` and `system_question` are a system's
+    luck with a text or question, which more readers of it do not average away.
+    """
+
+    score: float
+    reader: float
+    answer: float
+    system_text: float
+    system_question: float
+    pilot: Pilot | None = None
+
+    def within_cell(self, questions: float) -> float:
+        return self.reader + self.answer / questions
+
+    def between_cells(self, questions: float) -> float:
+        return self.system_text + self.system_question / questions
+
+
+def assumed(texts: int, questions: float, score: float = TYPICAL_SCORE) -> Variances:
+    """By the model of simulated readers, for a study of so many texts with so many questions each."""
+    text, text_luck = readers.TEXT_SD**2, readers.SYSTEM_TEXT_SD**2
+    question, question_luck = readers.QUESTION_SD**2, readers.SYSTEM_QUESTION_SD**2
+    reader = readers.READER_SD**2
+
+    item = text + text_luck + question + question_luck
+    shared = partial(_covariance, score, item + reader)
+    system_text = shared(text + text_luck) - shared(text)
+    system_question = shared(item) - shared(text + question) - system_text
+
+    # A few questions lie closer to their own mean, which leaves more of the variance to the answers.
+    item -= (text + text_luck + (question + question_luck) / questions) / texts
+    item = max(item, 0)
+    shared = partial(_covariance, score, item + reader)
+    answer = score * (1 - score) - shared(item) - shared(reader)
+    return Variances(score, shared(reader), answer, system_text, system_question)
+
+
+def _covariance(score: float, total: float, common: float) -> float:
+    """Of two answers, right with chance `score`, whose logits have part of their variance in common."""
+    points, weights = readers.normal_grid()
+    centre = readers.offset_for(score, np.zeros(1), np.ones(1), math.sqrt(total))
+    logits = centre + math.sqrt(common) * points[:, None] + math.sqrt(total - common) * points
+    chances = special.expit(logits) @ weights
+    return float(weights @ (chances - weights @ chances) ** 2)
+
+
+def from_pilot(dataset: Dataset) -> Variances:
+    scores = _pilot_scores(dataset)
+    too_small = Refusal(
+        f"The pilot has {len(scores)} usable sittings, too few to measure how much scores vary. It needs "
+        f"about {_MIN_DF} more than it has texts and systems. Without --pilot, typical variances are used."
+    )
+    if len(scores) <= _MIN_DF:
+        raise too_small
+    layout, y, _ = encode(scores, list(scores["system"].unique()))
+    residuals, df = _residuals(layout, y)
+    if df < _MIN_DF:
+        raise too_small
+    if residuals @ residuals < 1e-12:
+        raise Refusal("The pilot's readers all scored alike, so it cannot show how much scores vary.")
+
+    texts, questions = len(layout.per_cell()), 1 / float((1 / scores["answers"]).mean())
+    model = assumed(texts, questions, float(y.mean()))
+    within, between = _split(layout, y, float(residuals @ residuals), df)
+    if within is None or between is None:
+        # One text has no luck in its residuals; several have it in the model's proportion.
+        luck = model.between_cells(questions) / model.within_cell(questions)
+        within = float(residuals @ residuals) / df / (1 + luck * (1 - 1 / texts))
+    persistence = _persistence(layout, residuals)
+    if persistence is None:
+        reader = within * model.reader / model.within_cell(questions)
+    else:
+        reader = float(np.clip(persistence * len(y) / df, 0, within))
+    scale = 1 if between is None else between / model.between_cells(questions)
+    return replace(
+        model,
+        reader=reader,
+        answer=(within - reader) * questions,
+        system_text=model.system_text * scale,
+        system_question=model.system_question * scale,
+        pilot=Pilot(len(y), df, persistence is not None, between is not None),
+    )
+
+
+def _pilot_scores(dataset: Dataset) -> pd.DataFrame:
+    """An export never marks a pilot's sittings as scored, yet they are the point here."""
+    answers = [
+        scoring.scored(scoring.on_content(dataset.answers)),
+        scoring.completed_answers(dataset, "pilot"),
+    ]
+    scores = scoring.sitting_scores(pd.concat(answers))
+    return scores.assign(text=scores.groupby(scoring.TEXT).ngroup())
+
+
+def _residuals(layout: Layout, y: Floats) -> tuple[Floats, int]:
+    """Of the comparison's own model, with their degrees of freedom."""
+    counts = layout.per_cell()
+    per_text = counts.sum(axis=1)
+    systems = np.eye(layout.systems)[layout.system] - (counts / per_text[:, None])[layout.text]
+    centred = y - (np.bincount(layout.text, y) / per_text)[layout.text]
+    effects, _, rank, _ = np.linalg.lstsq(systems, centred, rcond=1e-9)
+    return centred - systems @ effects, len(y) - len(per_text) - int(rank)
+
+
+def _split(layout: Layout, y: Floats, squares: float, df: int) -> tuple[float, float] | tuple[None, None]:
+    """The variances within and between cells, by analysis of variance, if the pilot can tell them apart."""
+    counts = layout.per_cell()
+    cells = np.count_nonzero(counts)
+    df_within = len(y) - cells
+    if df_within < _MIN_DF or df <= df_within or len(counts) < MIN_SHARED_TEXTS:
+        return None, None
+    means = layout.per_cell(y) / np.maximum(counts, 1)
+    within = float(((y - means[layout.text, layout.system]) ** 2).sum() / df_within)
+    between = (squares - df * within) / (df - df_within) / (len(y) / cells)
+    return within, max(0.0, float(between))
+
+
+def _persistence(layout: Layout, residuals: Floats) -> float | None:
+    """The mean product of two residuals of one person, if enough people read several texts."""
+    sittings = np.bincount(layout.participant)
+    if np.count_nonzero(sittings > 1) < _MIN_DF:
+        return None
+    products = (np.bincount(layout.participant, residuals) ** 2).sum() - residuals @ residuals
+    return float(products / (sittings @ (sittings - 1)))

@@ -1,0 +1,75 @@
+"""`matura plan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from content.problems import Refusal
+
+commands = typer.Typer()
+
+
+@commands.command()
+def plan(
+    study: Annotated[Path, typer.Argument(help="A study: a folder, a zip or a workbook.", metavar="STUDY")],
+    difference: Annotated[
+        float, typer.Option(help="The smallest difference that matters, in points: 10, or 0.1.")
+    ] = 10,
+    readers: Annotated[
+        int | None, typer.Option(help="What can this many readers detect? By default, the planned size.")
+    ] = None,
+    power: Annotated[float, typer.Option(help="The chance of detecting it that you want, in percent.")] = 80,
+    score: Annotated[
+        float | None, typer.Option(help="The average score that you expect, in percent. By default, 70.")
+    ] = None,
+    pilot: Annotated[
+        Path | None, typer.Option(help="A table of answers to take the variances from.", metavar="FILE")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for the power curve, as PNG and PDF.", metavar="DIR")
+    ] = None,
+) -> None:
+    """Work out the readers needed to detect a difference, and the reverse."""
+    from analysis import variances
+    from analysis.design import design_of
+    from analysis.plan_text import describe
+    from analysis.planning import MAX_READERS, Planner, planned_readers
+    from analysis.power_curve import PowerCurve
+    from content.loading import require_study
+
+    difference = _proportion("--difference", difference, 1, 90)
+    power = _proportion("--power", power, 50, 99)
+    level = variances.TYPICAL_SCORE if score is None else _proportion("--score", score, 5, 95)
+    if readers is not None and not 1 <= readers <= MAX_READERS:
+        raise Refusal(f"--readers must be from 1 to {MAX_READERS:,}.")
+    if pilot and score is not None:
+        raise Refusal("Give --pilot or --score, not both: a pilot has its own average score.")
+
+    loaded = require_study(study)
+    design = design_of(loaded)
+    if pilot:
+        from analysis.importing import read_answers
+
+        spread = variances.from_pilot(read_answers(pilot))
+    else:
+        spread = variances.assumed(design.texts, design.questions, level)
+    curve = PowerCurve(Planner(design, spread, power), difference, readers or planned_readers(loaded, design))
+    typer.echo(describe(loaded, curve))
+    if out:
+        from analysis.figures.pictures import render
+
+        out.mkdir(parents=True, exist_ok=True)
+        for extension, picture in render(curve, ("png", "pdf")).items():
+            (out / f"power-curve.{extension}").write_bytes(picture)
+        typer.echo(f"\nThe power curve is in {out / 'power-curve.png'} and .pdf.")
+
+
+def _proportion(option: str, value: float, low: int, high: int) -> float:
+    """People write both 10 and 0.1. No range goes under 1%, so the two cannot be confused."""
+    share = value if value < 1 else value / 100
+    if not low / 100 <= share <= high / 100:
+        raise Refusal(
+            f"{option} must be from {low} to {high} (or {low / 100} to {high / 100}), not {value:g}."
+        )
+    return share

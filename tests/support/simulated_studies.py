@@ -1,0 +1,168 @@
+"""Simulated studies, run through the product's assignment rule and comparison."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparison import ALPHA, compare
+from analysis.design import design_of
+from analysis.planning import Planner
+from analysis.readers import ReaderModel
+from analysis.variances import TYPICAL_SCORE, assumed
+from content.assignment import least_filled
+from content.settings import Settings
+from content.study import Question, Study, Text, Translation
+
+AT_ONCE = 5
+LOOKS = 30
+
+
+def shaped_study(texts, systems, questions, **settings):
+    ids = [f"t{number}" for number in range(1, texts + 1)]
+    return Study(
+        settings=Settings(name="shaped", language="en", **settings),
+        texts=[Text(id=text) for text in ids],
+        translations=[
+            Translation(text=text, language="en", system=f"s{system}", translation=f"{text} by s{system}")
+            for text in ids
+            for system in range(1, systems + 1)
+        ],
+        questions=[
+            Question(text=text, language="en", id=f"q{number}", question="?", options=tuple("abcd"), key=0)
+            for text in ids
+            for number in range(1, questions + 1)
+        ],
+    )
+
+
+@dataclass(frozen=True)
+class Shape:
+    texts: int
+    systems: int
+    questions: int
+    readers: int
+    texts_each: int
+
+    @cached_property
+    def study(self):
+        sizes = {"participants": self.readers, "texts_per_participant": self.texts_each}
+        return shaped_study(self.texts, self.systems, self.questions, **sizes)
+
+    @cached_property
+    def planner(self):
+        return Planner(design_of(self.study), assumed(self.texts, self.questions))
+
+
+SHAPES = {
+    "F": Shape(texts=1, systems=7, questions=5, readers=500, texts_each=1),
+    "M": Shape(texts=9, systems=3, questions=10, readers=99, texts_each=1),
+    "S": Shape(texts=4, systems=3, questions=5, readers=24, texts_each=4),
+    "B": Shape(texts=60, systems=4, questions=2, readers=100, texts_each=10),
+    "T": Shape(texts=6, systems=2, questions=5, readers=120, texts_each=1),
+}
+
+
+def gather(model, cells, readers, texts_each, rng, dropout=0.0):
+    """Scored sittings in the order they ended, with five people reading at a time.
+
+    About `dropout` of the people abandon a text and are not replaced, the last system losing three
+    times as many as the first. The cell that they leave is refilled.
+    """
+    systems = list(dict.fromkeys(cell.system for cell in cells))
+    rate = 1 - (1 - dropout) ** (1 / texts_each)
+    hazard = dict(zip(systems, np.linspace(rate / 2, rate * 3 / 2, len(systems)).tolist(), strict=True))
+    fill, rows = Counter(dict.fromkeys(cells, 0)), []
+    for first in range(0, len(readers), AT_ONCE):
+        reading = {reader: (cells, Counter()) for reader in readers[first : first + AT_ONCE]}
+        for _ in range(texts_each):
+            running = {}
+            for reader, (unmet, seen) in reading.items():
+                running[reader] = least_filled(unmet, fill, seen, rng)
+                fill[running[reader]] += 1
+            for reader, cell in running.items():
+                unmet, seen = reading.pop(reader)
+                if rng.random() < hazard[cell.system]:
+                    fill[cell] -= 1
+                    continue
+                seen[cell.system] += 1
+                reading[reader] = ([other for other in unmet if other.text != cell.text], seen)
+                right = [rng.random() < chance for chance in model.chances(reader, cell).tolist()]
+                rows.append((reader, cell.text, cell.system, sum(right) / len(right), len(right)))
+    return pd.DataFrame(rows, columns=["participant", "text", "system", "score", "answers"])
+
+
+def run_study(shape, qualities, seed, dropout=0.0):
+    model = ReaderModel(shape.study, qualities, seed)
+    return gather(
+        model, list(shape.study.cells), range(shape.readers), shape.texts_each, Random(seed), dropout
+    )
+
+
+def look(shape, scores, single_look):
+    study = shape.study
+    return compare(
+        scores, systems=study.systems, planned_sittings=study.planned_sittings, single_look=single_look
+    )
+
+
+def covers(interval, truth):
+    return interval is not None and interval.low <= truth <= interval.high
+
+
+def coverage(found, qualities):
+    scores = [row.low is not None and covers(row, qualities[row.system]) for row in found.systems]
+    gaps = [covers(pair.interval, qualities[pair.b] - qualities[pair.a]) for pair in found.pairs]
+    return {"coverage of differences": np.mean(gaps), "coverage of scores": np.mean(scores)}
+
+
+def tie(shape, seed, dropout=0.0, looks=LOOKS):
+    """What one study of equal systems concludes."""
+    qualities = dict.fromkeys(shape.study.systems, TYPICAL_SCORE)
+    scores = run_study(shape, qualities, seed, dropout)
+    running = [
+        pair
+        for step in range(1, looks + 1)
+        for pair in look(shape, scores.iloc[: len(scores) * step // looks], single_look=False).pairs
+    ]
+    final = look(shape, scores, single_look=True)
+    at_end = any(pair.winner for pair in final.pairs)
+    return {
+        "false winner, one look": at_end,
+        "false winner, every look and the end": at_end or any(pair.winner for pair in running),
+        "false winner, were the ordinary test used at every look": any(
+            pair.p_holm is not None and pair.p_holm < ALPHA for pair in running
+        ),
+        **coverage(final, qualities),
+    }
+
+
+def contest(shape, difference, seed, others):
+    """The last system beats the first by `difference`; `others` places the rest, from 0 (first) to 1."""
+    first, *rest, last = shape.study.systems
+    low = TYPICAL_SCORE - difference / 2
+    qualities = {first: low, last: low + difference} | dict.fromkeys(rest, low + others * difference)
+    found = look(shape, run_study(shape, qualities, seed), single_look=True)
+    pair = next(pair for pair in found.pairs if (pair.a, pair.b) == (first, last))
+    return {
+        "power": pair.winner == last,
+        "power of the anytime test": pair.p_anytime is not None and pair.p_anytime < ALPHA,
+        **coverage(found, qualities),
+    }
+
+
+def new_texts(model, pool, texts, fill, seed):
+    """One study on texts drawn from a large pool, over which the model's qualities hold."""
+    rng = Random(seed)
+    drawn = {text.id for text in rng.sample(pool.texts, texts)}
+    cells = [cell for cell in pool.cells if cell.text in drawn]
+    size = len(cells) * fill
+    scores = gather(model, cells, range(seed * size, (seed + 1) * size), 1, rng)
+    return compare(scores, systems=pool.systems, planned_sittings=size, single_look=True)
+
+
+def rates(outcomes):
+    return pd.DataFrame(list(outcomes)).mean().to_dict()
