@@ -1,0 +1,103 @@
+"""A table of answers from elsewhere, its cells checked and converted. The index is the row's number."""
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from analysis import codebook
+from analysis.phrases import counted, one_line
+from analysis.scoring import OUTCOMES
+from analysis.spreadsheet import restore
+from content.problems import Refusal
+from content.tables import Layout, read_table
+
+_IDS = ("participant", "text", "system", "question")
+_REQUIRED = (*_IDS, "correct")
+_LAYOUT = Layout(
+    required=_REQUIRED,
+    optional=(*(name for name in codebook.ANSWERS if name not in _REQUIRED), "source_language"),
+    name="answers",
+)
+_FLAGS = ("correct", "scored", "attention_check", "excluded", "first_correct", "simulated")
+_CHOICES = {"outcome": OUTCOMES, "kind": ["main", "control", "pilot"]}
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_NO_NUMBER = ("", "na", "n/a", "nan", "null", "none", "-")
+_MOST_FAULTS = 10
+
+
+def read_answer_table(path: Path) -> pd.DataFrame:
+    table = read_table(path, _LAYOUT)
+    if not table.rows:
+        raise Refusal(f"{table.name}: has a header but no answers")
+    rows = pd.DataFrame(table.columns, index=table.rows)
+    faults: list[tuple[int, str]] = []
+    for name in table.columns:
+        rows[name] = _converted(rows[name], _reader(name), faults)
+    if not faults and "outcome" in rows:
+        faults = _contradictions(rows)
+    if faults:
+        lines = [f"{table.where(row)}: {fault}" for row, fault in sorted(faults)[:_MOST_FAULTS]]
+        more = [f"and {counted(len(faults) - _MOST_FAULTS, 'more fault')}"] * (len(faults) > _MOST_FAULTS)
+        raise Refusal("\n".join(lines + more))
+    return rows
+
+
+def _converted(cells: pd.Series, read: Callable[[str], object], faults: list[tuple[int, str]]) -> pd.Series:
+    values, complaints = {}, {}
+    for cell in cells.unique():
+        try:
+            values[cell] = read(cell)
+        except ValueError as remedy:
+            found = f'"{one_line(cell, 40)}"' if cell else "empty"
+            complaints[cell] = f"{cells.name} is {found}; {remedy}"
+    if complaints:
+        bad = cells[cells.isin(complaints)]
+        faults += zip(bad.index, map(complaints.__getitem__, bad), strict=True)
+    return cells if all(cell == value for cell, value in values.items()) else cells.map(values)
+
+
+def _reader(column: str) -> Callable[[str], object]:
+    if column in _FLAGS:
+        return _flag
+    if column in _CHOICES:
+        return lambda cell: _choice(cell, _CHOICES[column])
+    return _seconds if column == "seconds" else _id if column in _IDS else restore
+
+
+def _id(cell: str) -> str:
+    if not cell:
+        raise ValueError("fill it in on every row")
+    return restore(cell)
+
+
+def _flag(cell: str) -> int:
+    if re.fullmatch(r"[01]([.,]0+)?", cell):
+        return int(cell[0])
+    if cell.lower() not in _WORDS:
+        raise ValueError("use 1 or 0")
+    return _WORDS[cell.lower()]
+
+
+def _choice(cell: str, choices: list[str]) -> str:
+    if cell and cell.lower() not in choices:
+        raise ValueError(f"use one of {', '.join(choices)}")
+    return cell.lower()
+
+
+def _seconds(cell: str) -> float:
+    if cell.lower() in _NO_NUMBER:
+        return math.nan
+    if not re.fullmatch(r"([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", cell):
+        raise ValueError("use a number of seconds, such as 12.5, or leave it empty")
+    return float(cell.replace(",", "."))
+
+
+def _contradictions(rows: pd.DataFrame) -> list[tuple[int, str]]:
+    odd = rows[(rows["outcome"] != "") & ((rows["outcome"] == "correct") != (rows["correct"] == 1))]
+    return [
+        (row, f'correct is {correct} but outcome is "{outcome}"; make them agree')
+        for row, correct, outcome in odd[["correct", "outcome"]].itertuples()
+    ]

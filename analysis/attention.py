@@ -1,0 +1,59 @@
+"""What a researcher should look at now. Digests ask daily, so the bar for an alarm is high."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis import questions
+from analysis.findings import Findings
+from analysis.phrases import counted, one_line, percent
+from analysis.scoring import COMPLETED
+
+_ALARM = 0.005
+_MOST_KEYS = 3
+_ENOUGH = 20
+
+
+def attention(findings: Findings, health: pd.DataFrame) -> tuple[str, ...]:
+    ended = findings.sittings[findings.sittings["status"].isin([*COMPLETED, "abandoned"])]
+    return (*_losing_readers(ended), *_suspect_keys(findings, health), *_deadlines(ended), *_left_out(ended))
+
+
+def key_doubt(text: str, question: str, rival: str, votes: int, correct: int) -> str:
+    return f"Check the key of {text} {question}: {votes:,} chose “{one_line(rival, 80)}” and {correct:,} the key."
+
+
+def _losing_readers(ended: pd.DataFrame) -> Iterator[str]:
+    lost = (ended["status"] == "abandoned").groupby(ended["system"]).agg(["sum", "size"])
+    all_lost, everyone = lost["sum"].sum(), len(ended)
+    p = questions.against_the_rest(lost["sum"], lost["size"], all_lost, everyone)
+    for system, gone, size in lost[p * len(lost) < _ALARM].itertuples():
+        elsewhere = (all_lost - gone) / (everyone - size)
+        if gone / size - elsewhere >= 0.05:
+            yield (
+                f"{system} is losing its readers: {gone:,} of {size:,} sittings abandoned, against "
+                f"{percent(elsewhere)} for the others. Those who stayed may flatter it."
+            )
+
+
+def _suspect_keys(findings: Findings, health: pd.DataFrame) -> Iterator[str]:
+    suspect = health[health["suspect_key"] & (health["p_key"] * len(health) < 10 * _ALARM)]
+    first = suspect.sort_values("p_key", kind="stable").head(_MOST_KEYS)
+    columns = (first[name] for name in ("question", "rival", "rival_answers", "correct"))
+    yield from map(key_doubt, findings.text_names(first), *columns)
+    if len(suspect) > _MOST_KEYS:
+        yield f"The report lists {counted(len(suspect) - _MOST_KEYS, 'more suspect key')}."
+
+
+def _deadlines(ended: pd.DataFrame) -> Iterator[str]:
+    late, gone = ((ended["status"] == status).sum() for status in ("timeout", "abandoned"))
+    if len(ended) >= _ENOUGH and late > 0.3 * len(ended):
+        yield f"{late:,} of {len(ended):,} sittings ran out of time: the limit may be too short."
+    if len(ended) >= _ENOUGH and gone > 0.4 * len(ended):
+        yield f"{gone:,} of {len(ended):,} sittings were abandoned: the texts may be too long for the limit."
+
+
+def _left_out(ended: pd.DataFrame) -> Iterator[str]:
+    failed = (ended["left_out"] == "failed_check").groupby(ended["participant"]).any()
+    if len(failed) >= _ENOUGH and failed.mean() > 0.3:
+        yield f"{failed.sum():,} of {len(failed):,} readers failed an attention check: see that it is fair."

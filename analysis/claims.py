@@ -1,0 +1,75 @@
+"""What a comparison shows, in words that claim no more than it does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.comparison import Comparison, PairDifference
+from analysis.measure import INFORMATIVENESS, Measure, known, sides
+from analysis.phrases import listed
+
+_WORDS = {
+    INFORMATIVENESS: ("understood", "better", "best"),
+    "comprehensibility": ("rated", "easier to understand", "easiest to understand"),
+    "fluency": ("rated", "more fluent", "most fluent"),
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A sentence with no full stop, and the pairs that it rests on."""
+
+    words: str
+    pairs: tuple[PairDifference, ...]
+
+    @property
+    def holds_for_new_texts(self) -> bool:
+        return all(pair.holds_for_new_texts for pair in self.pairs)
+
+
+def ranking_claims(measure: Measure) -> list[Claim]:
+    """From the top down. Systems that beat the same others share a sentence."""
+    verb, better, best = _WORDS[measure.name]
+    ranked = [score.system for score in measure.ranked]
+    won = {sides(pair): pair for pair in measure.all_pairs.pairs if pair.winner}
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for system in ranked:
+        if beaten := tuple(other for other in ranked if (system, other) in won):
+            groups.setdefault(beaten, []).append(system)
+    claims = []
+    for beaten, winners in groups.items():
+        alone_on_top = len(beaten) == len(ranked) - 1 > 1
+        place = best if alone_on_top else f"{better} than {listed(beaten)}"
+        pairs = tuple(won[winner, loser] for winner in winners for loser in beaten)
+        claims.append(Claim(f"Readers {verb} {listed(winners)} {place}", pairs))
+    return claims
+
+
+def step_claims(measure: Measure, steps: Comparison) -> list[Claim]:
+    """The single steps that are shown, then the whole way."""
+    subject = f"Rated {measure.name}" if measure.is_rating else "Understanding"
+    *single, whole = steps.pairs
+    claims = []
+    for verb, sign in (("rose", 1), ("fell", -1)):
+        if moved := tuple(pair for pair in single if pair.winner and sign * known(pair.difference) > 0):
+            claims.append(Claim(f"{subject} {verb} {listed(f'from {p.a} to {p.b}' for p in moved)}", moved))
+    if whole.winner:
+        verb = "rose" if whole.winner == whole.b else "fell"
+        claims.append(Claim(f"{subject} {verb} over the whole way from {whole.a} to {whole.b}", (whole,)))
+    return claims
+
+
+def margin(measure: Measure, claim: Claim) -> str:
+    gaps = sorted(abs(known(pair.difference)) for pair in claim.pairs)
+    if len(gaps) == 1:
+        return measure.lead(claim.pairs[0])
+    least, most = (measure.show_gap(gap, signed=False) for gap in (gaps[0], gaps[-1]))
+    return f"{least} to {most} {'on the 1 to 4 scale' if measure.is_rating else 'points'}"
+
+
+def widest(pairs: Sequence[PairDifference]) -> PairDifference | None:
+    tested = (pair for pair in pairs if pair.difference is not None)
+    return max(tested, key=lambda pair: round(abs(known(pair.difference)), 9), default=None)
+
+
+def these_texts(count: int) -> str:
+    return "this one text" if count == 1 else f"these {count:,} texts"

@@ -1,0 +1,171 @@
+"""The kinds of figure. Each is narrow enough to read on a phone, and needs no colour."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from analysis.phrases import one_line
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+INK, BLUE, RULE = "#1c2530", "#0b63a8", "#d9dee4"
+# Okabe and Ito's colours, dark and light in turn so that they part in grey print too.
+_FILLS = ((BLUE, "white"), ("#f0b04a", INK), ("#a8420b", "white"), ("#a9d6f2", INK), ("#5b6570", "white"))
+_LABEL_LENGTH = 22
+
+
+class Chart(Protocol):
+    @property
+    def height(self) -> float:
+        """In inches."""
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """The users' text in it, for which fonts must be found."""
+
+    def draw(self, axes: "Axes") -> None: ...
+
+
+@dataclass(frozen=True)
+class Point:
+    """An estimate. An end of its interval is NaN where there is none."""
+
+    label: str
+    value: float
+    low: float
+    high: float
+    shown: str
+    filled: bool = True
+
+
+@dataclass(frozen=True)
+class _Estimates:
+    points: Sequence[Point]
+    axis: str
+    limits: tuple[float, float]
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return [point.label for point in self.points]
+
+
+@dataclass(frozen=True)
+class Intervals(_Estimates):
+    """A row for each estimate. A label of two lines is a pair of systems."""
+
+    around_zero: bool = False
+
+    @property
+    def height(self) -> float:
+        return 0.8 + (0.42 if self.around_zero else 0.36) * max(len(self.points), 2)
+
+    def draw(self, axes: "Axes") -> None:
+        for row, point in enumerate(self.points):
+            axes.plot([point.low, point.high], [row, row], color=BLUE, lw=2, solid_capstyle="butt")
+            fill = BLUE if point.filled else "white"
+            axes.plot(point.value, row, "o", color=BLUE, mfc=fill, ms=7, clip_on=False, zorder=3)
+            axes.text(1.04, row, point.shown, transform=axes.get_yaxis_transform(), va="center")
+        if self.around_zero:
+            axes.axvline(0, color=INK, lw=0.9)
+        _label_rows(axes, self.labels)
+        axes.set(xlim=self.limits, xlabel=self.axis)
+        axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
+        axes.grid(axis="x")
+
+
+@dataclass(frozen=True)
+class Steps(_Estimates):
+    """Ordered systems from left to right. `clear` holds the steps, by their left end, that are shown."""
+
+    clear: frozenset[int] = frozenset()
+    height: float = 3.0
+
+    def draw(self, axes: "Axes") -> None:
+        values = [point.value for point in self.points]
+        for place, point in enumerate(self.points):
+            axes.plot([place, place], [point.low, point.high], color=BLUE, lw=1.6)
+            axes.plot(place, point.value, "o", color=BLUE, ms=6, clip_on=False, zorder=3)
+        for place in range(len(values) - 1):
+            style, width = ("-", 2.6) if place in self.clear else (":", 1.2)
+            axes.plot([place, place + 1], values[place : place + 2], style, color=INK, lw=width)
+        names = [one_line(label, _LABEL_LENGTH) for label in self.labels]
+        axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
+        axes.set(xlim=(-0.5, len(names) - 0.5), ylim=self.limits, ylabel=self.axis)
+        axes.grid(axis="y")
+
+
+@dataclass(frozen=True)
+class Stacks:
+    """A bar for each label, split into `parts`, each of which has a share for every label."""
+
+    labels: Sequence[str]
+    parts: dict[str, Sequence[float]]
+
+    @property
+    def height(self) -> float:
+        return 1.1 + 0.33 * max(len(self.labels), 2)
+
+    def draw(self, axes: "Axes") -> None:
+        left = np.zeros(len(self.labels))
+        for (name, part), (fill, ink) in zip(self.parts.items(), _FILLS, strict=True):
+            widths = 100 * np.asarray(part)
+            if widths.any():
+                bars = axes.barh(range(len(left)), widths, 0.72, left, color=fill, ec="white", label=name)
+                shown = [f"{width:.0f}" if width >= 8 else "" for width in widths]
+                axes.bar_label(bars, shown, label_type="center", color=ink, fontsize=9)
+                left += widths
+        _label_rows(axes, self.labels)
+        axes.set(xlim=(0, 100), xlabel="Share of answers (%)")
+        axes.figure.legend(
+            loc="outside upper right", ncols=5, frameon=False, fontsize=9, handlelength=0.9,
+            handletextpad=0.4, columnspacing=0.9,
+        )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Scatter(_Estimates):
+    """Estimates against another figure. They are numbered, since names would overlap."""
+
+    across: Sequence[float]
+    across_axis: str
+
+    @property
+    def height(self) -> float:
+        return 2.8 + 0.19 * ((len(self.points) + 1) // 2)
+
+    def draw(self, axes: "Axes") -> None:
+        for place, (x, point) in enumerate(zip(self.across, self.points, strict=True), 1):
+            name = f"{place}  {one_line(point.label, _LABEL_LENGTH)}"
+            axes.plot([x, x], [point.low, point.high], color=BLUE, lw=1.2, alpha=0.6, label=name)
+            axes.plot(x, point.value, "o", color=BLUE, mec="white", ms=13, clip_on=False, zorder=2 + place)
+            axes.text(
+                x, point.value, str(place), c="white", size=8, ha="center", va="center", zorder=2 + place
+            )
+        axes.set(ylim=self.limits, ylabel=self.axis, xlabel=self.across_axis)
+        axes.margins(x=0.12)
+        axes.grid()
+        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9, handlelength=0)
+
+
+@dataclass(frozen=True)
+class Difficulty:
+    """How many questions had each share of correct answers."""
+
+    shares: Sequence[float]
+    labels: Sequence[str] = ()
+    height: float = 2.2
+
+    def draw(self, axes: "Axes") -> None:
+        axes.hist(np.round(100 * np.asarray(self.shares), 6), range(0, 101, 10), color=BLUE, ec="white")
+        axes.set(xlim=(0, 100), xlabel="Answered correctly (%)", ylabel="Questions")
+        axes.locator_params(axis="y", integer=True, nbins=5)
+        axes.grid(axis="y")
+
+
+def _label_rows(axes: "Axes", labels: Sequence[str]) -> None:
+    names = ["\n".join(one_line(line, _LABEL_LENGTH) for line in label.split("\n")) for label in labels]
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)

@@ -1,0 +1,56 @@
+"""Charts as PNG, PDF and SVG, the same bytes for the same data."""
+
+import io
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from analysis.figures.charts import INK, RULE, Chart
+from analysis.figures.fonts import families_for
+
+WIDTH = 4.6
+_STYLE = {
+    "font.size": 10,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#8a949e",
+    "axes.spines.left": False,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "grid.color": RULE,
+    "ytick.left": False,
+    "savefig.dpi": 240,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # The reader's browser draws the labels, in whatever script.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "matura",
+}
+_UNDATED: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+}
+
+
+def render(chart: Chart, formats: Sequence[str], stamp: str = "") -> dict[str, bytes]:
+    """`stamp` is what must travel with the picture wherever it is pasted."""
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    fonts = {"font.family": [*families_for(chart.labels), "sans-serif"]}
+    with style.context(["default", _STYLE, fonts]):
+        figure = Figure((WIDTH, chart.height + 0.25 * bool(stamp)), layout="constrained")
+        axes = figure.add_subplot()
+        chart.draw(axes)
+        if stamp:
+            axes.set_title(stamp, loc="right", fontsize=9, color="#a8420b")
+        pictures = {}
+        for extension in formats:
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=extension, metadata=_UNDATED[extension])
+            pictures[extension] = buffer.getvalue()
+            figure.set_layout_engine("none")
+    return pictures

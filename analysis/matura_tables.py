@@ -1,0 +1,90 @@
+"""Tables I and II of Wojak and Graliński (2010): the Matura score and the sittings of every cell."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from rich.cells import cell_len
+
+from analysis.dataset import Dataset
+from analysis.findings import Findings
+from analysis.phrases import number, one_line, percent
+
+_TERMINAL_TEXTS = 20
+
+
+@dataclass(frozen=True)
+class MaturaTables:
+    """A column per system, and a last for them all. The first `averages` rows span several texts."""
+
+    rows: list[str]
+    directions: list[str]
+    scores: pd.DataFrame
+    sittings: pd.DataFrame
+    averages: int
+
+
+def matura_tables(cells: pd.DataFrame, systems: Sequence[str]) -> MaturaTables:
+    """`cells` has text, direction, system, sittings and matura_score. Averages weight cells by sittings."""
+    levels = [cells.assign(direction="", row="All texts")]
+    if cells["direction"].nunique() > 1:
+        levels.append(cells.assign(row=cells["direction"]))
+    levels.append(cells.assign(row=cells["text"]))
+    stacked = pd.concat(levels, keys=range(len(levels)), names=["level"]).reset_index(level="level")
+    stacked["weight"] = stacked["sittings"].where(stacked["matura_score"].notna(), 0)
+    stacked["points"] = stacked["weight"] * stacked["matura_score"]
+    stacked["column"] = stacked["system"].map({system: place for place, system in enumerate(systems)})
+    stacked = pd.concat([stacked, stacked.assign(column=len(systems))])
+    points, weight, sittings = (
+        stacked.pivot_table(name, ["level", "direction", "row"], "column", "sum")
+        .reindex(columns=range(len(systems) + 1))
+        .fillna(0)
+        for name in ("points", "weight", "sittings")
+    )
+    index = sittings.index.to_frame()
+    return MaturaTables(
+        rows=index["row"].tolist(),
+        directions=index["direction"].tolist(),
+        scores=(points / weight).reset_index(drop=True),
+        sittings=sittings.astype(int).reset_index(drop=True),
+        averages=int((index["level"] < len(levels) - 1).sum()),
+    )
+
+
+def tables_of(findings: Findings) -> MaturaTables:
+    return matura_tables(findings.cells.assign(text=findings.text_names(findings.cells)), findings.systems)
+
+
+def matura_tables_text(dataset: Dataset) -> str:
+    """Both tables for a terminal; empty if no answer counts."""
+    findings = Findings(dataset)
+    if findings.answers.empty:
+        return ""
+    tables = tables_of(findings)
+    texts = len(tables.rows) - tables.averages
+    rows = tables.rows if texts <= _TERMINAL_TEXTS else tables.rows[: tables.averages]
+    stamp = f" ({findings.stamp.lower()})" if findings.stamp else ""
+    heading = ["", *findings.systems, "All"]
+    parts = [
+        f"Table I. Matura score: correct / (correct + wrong + unclear){stamp}",
+        _grid(heading, rows, tables.scores, lambda share: percent(share, 2)),
+        "",
+        f"Table II. Sittings{stamp}",
+        _grid(heading, rows, tables.sittings, lambda count: number(count, 0)),
+    ]
+    if texts > _TERMINAL_TEXTS:
+        parts += ["", f"The rows of all {texts:,} texts are in the report."]
+    return "\n".join(parts)
+
+
+def _grid(heading: list[str], rows: list[str], values: pd.DataFrame, form: Callable[[float], str]) -> str:
+    lines = [heading, *([row, *map(form, line)] for row, line in zip(rows, values.to_numpy(), strict=False))]
+    lines = [["".join(filter(str.isprintable, one_line(cell, 28))) for cell in line] for line in lines]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    padded = []
+    for name, *cells in lines:
+        figures = (
+            " " * (width - cell_len(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True)
+        )
+        padded.append("  ".join([name + " " * (widths[0] - cell_len(name)), *figures]))
+    return "\n".join(padded)

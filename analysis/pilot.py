@@ -1,0 +1,81 @@
+"""What a pilot says about the time limit and the questions. It never ranks systems."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis import questions, scoring
+from analysis.attention import key_doubt
+from analysis.dataset import Dataset
+from analysis.findings import Findings
+from analysis.phrases import counted, duration, listed, percent
+
+_FEW = 3
+
+
+def pilot_brief(dataset: Dataset) -> tuple[str, ...]:
+    sittings = dataset.sittings
+    ended = sittings[(sittings["kind"] == "pilot") & (sittings["status"] != "running")]
+    if ended.empty:
+        return ("No pilot sitting has ended yet.",)
+    readers = counted(
+        ended["participant"].nunique(), "simulated reader" if ended["simulated"].any() else "reader"
+    )
+    return (
+        f"The pilot has {counted(len(ended), 'sitting')} by {readers}.",
+        *_timing(ended),
+        *_questions(dataset),
+        *_checks(dataset.answers),
+    )
+
+
+def _timing(ended: pd.DataFrame) -> Iterator[str]:
+    finished = ended[ended["status"] == "finished"].dropna(subset=["seconds", "limit_seconds"])
+    used = finished["seconds"] / finished["limit_seconds"]
+    if len(finished):
+        yield (
+            f"Those who finished took {duration(finished['seconds'].median())} a text (the median), "
+            f"{percent(used.median())} of the limit; the slowest used {percent(used.max())}."
+        )
+    late = ended[ended["status"] != "finished"]
+    if len(late):
+        advice = " Consider a longer limit." if len(late) > 0.1 * len(ended) else ""
+        texts = listed(late["text"].value_counts().index)
+        yield f"{len(late):,} of {len(ended):,} ran out of time or were abandoned, on {texts}.{advice}"
+    elif used.max() > 0.9:
+        yield "Nobody ran out of time, but it was close: consider a longer limit."
+    else:
+        yield "Nobody ran out of time."
+
+
+def _questions(dataset: Dataset) -> Iterator[str]:
+    replies = questions.tally(scoring.completed_answers(dataset, "pilot"))
+    if replies.empty:
+        return
+    yield f"{percent(replies['correct'].sum() / replies['answers'].sum())} of the answers given were correct."
+    health = questions.health(replies, replies.head(0), dataset.study)
+    health["text"] = Findings(dataset).text_names(health)
+    judged = health[health["answers"] >= _FEW]
+    agreed = (judged["rival_answers"] >= _FEW) & (judged["correct"] == 0)
+    suspect = judged["suspect_key"] | agreed
+    columns = ("text", "question", "rival", "rival_answers", "correct")
+    yield from map(key_doubt, *(judged.loc[suspect, name].head(5) for name in columns))
+    names = judged["text"] + " " + judged["question"]
+    if suspect.sum() > 5:
+        yield f"Also check the keys of {listed(names[suspect].iloc[5:])}."
+    hard = ((judged["correct"] == 0) | judged["at_chance"] | judged["fails_on_reference"]) & ~suspect
+    if hard.any():
+        yield f"Perhaps too hard or unclear: {listed(names[hard])}."
+    if (easy := (judged["score"] == 1) & (judged["answers"] >= 2 * _FEW)).any():
+        yield f"Everyone was right on {listed(names[easy])}: such questions do little to tell systems apart."
+    if len(judged) and not (suspect | hard).any():
+        yield f"No fault shows in the {counted(len(judged), 'question')} with {_FEW} answers or more."
+    written = sum(not q.is_check for q in dataset.study.questions) if dataset.study else len(health)
+    if written > len(judged):
+        yield f"Too few answers (under {_FEW}) to judge {counted(written - len(judged), 'question')}."
+
+
+def _checks(answers: pd.DataFrame) -> Iterator[str]:
+    checks = answers[(answers["kind"] == "pilot") & (answers["attention_check"] == 1)]
+    if failed := checks.loc[checks["outcome"] == "wrong", "participant"].nunique():
+        yield f"{counted(failed, 'reader')} failed an attention check."

@@ -1,0 +1,122 @@
+"""Question by question: where systems part, and which questions are themselves at fault."""
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+from scipy import stats
+
+from analysis.comparison import ALPHA, holm
+from analysis.scoring import QUESTION
+from content.study import Question, Study
+
+WARNINGS = {
+    "suspect_key": "suspect key",
+    "guessable": "guessable",
+    "fails_on_reference": "failed on the reference",
+    "at_chance": "no better than guessing",
+}
+_USUAL_CHANCE = 0.25
+_EXPECTED_ON_REFERENCE = 0.75
+
+
+def tally(answers: pd.DataFrame) -> pd.DataFrame:
+    """How often each reply was given. A timeout says nothing about a question that was never reached."""
+    replies = (
+        answers.groupby([*QUESTION, "system", "outcome", "answer"]).size().rename("answers").reset_index()
+    )
+    replies = replies[replies["outcome"] != "timeout"]
+    return replies.assign(correct=replies["answers"] * (replies["outcome"] == "correct"))
+
+
+def by_id(study: Study | None) -> dict[tuple[str, ...], Question]:
+    return {(q.text, q.language, q.id): q for q in study.questions} if study else {}
+
+
+def against_the_rest(
+    hits: npt.ArrayLike, size: npt.ArrayLike, all_hits: npt.ArrayLike, all_size: npt.ArrayLike
+) -> npt.NDArray[np.float64]:
+    """Fisher's exact test, one-sided: the chance of so many hits in one group, were all groups alike."""
+    # Counts repeat a great deal, and the distribution is slow.
+    tables, place = np.unique(
+        np.column_stack(np.broadcast_arrays(hits, size, all_hits, all_size)), axis=0, return_inverse=True
+    )
+    k, n, total_k, total_n = tables.astype(np.int64).T
+    return np.asarray(stats.hypergeom.sf(k - 1, total_n, total_k, n), dtype=np.float64)[place.ravel()]
+
+
+def gaps(replies: pd.DataFrame) -> pd.DataFrame:
+    """Questions read in two systems or more, the most telling first.
+
+    Each system is tested against the rest, with Bonferroni's correction within a question and Holm's over them.
+    """
+    cells = _totals(replies, [*QUESTION, "system"]).reset_index()
+    cells = cells[cells.groupby(QUESTION)["system"].transform("size") > 1]
+    total = cells.groupby(QUESTION)[["answers", "correct"]].transform("sum")
+    n, all_n = cells["answers"], total["answers"]
+    above = against_the_rest(cells["correct"], n, total["correct"], all_n)
+    below = against_the_rest(n - cells["correct"], n, all_n - total["correct"], all_n)
+    cells = cells.assign(p=2 * np.minimum(above, below), share=cells["correct"] / n)
+    found = (
+        cells.sort_values("share", kind="stable")
+        .groupby(QUESTION)
+        .agg(
+            systems=("system", "size"),
+            answers=("answers", "sum"),
+            worst=("system", "first"),
+            worst_score=("share", "first"),
+            best=("system", "last"),
+            best_score=("share", "last"),
+            p=("p", "min"),
+        )
+    )
+    # With two systems, either against the rest is the same test.
+    p = (found["p"] * found["systems"].where(found["systems"] > 2, 1)).clip(upper=1).to_numpy(dtype=float)
+    found = found.assign(gap=found["best_score"] - found["worst_score"], p=p, p_holm=holm(p))
+    return found.sort_values(["p", "gap"], ascending=[True, False], kind="stable").reset_index()
+
+
+def health(replies: pd.DataFrame, control: pd.DataFrame, study: Study | None) -> pd.DataFrame:
+    """A row per question, from the tallies of its readers and of those who had no text."""
+    reference = replies[replies["system"] == (study.settings.reference if study else "")]
+    rows = _totals(replies, QUESTION).join(_totals(control, QUESTION).add_prefix("control_"), how="outer")
+    rows = rows.join(_totals(reference, QUESTION).add_prefix("reference_")).fillna(0).astype(int)
+    rows = rows.join(_favourite_miss(replies)).fillna({"rival": "", "rival_answers": 0, "rival_systems": 0})
+    asked = by_id(study)
+    chance = np.array([1 / len(asked[key].options) if key in asked else _USUAL_CHANCE for key in rows.index])
+    for who in ("", "control_", "reference_"):
+        rows[f"{who}score"] = rows[f"{who}correct"] / rows[f"{who}answers"]
+    rival = rows["rival_answers"].astype(int)
+    p_key = stats.binom.sf(rival - 1, rival + rows["correct"], 0.5)
+    p_guess = stats.binom.sf(rows["control_correct"] - 1, rows["control_answers"], chance)
+    p_fail = stats.binom.cdf(rows["reference_correct"], rows["reference_answers"], _EXPECTED_ON_REFERENCE)
+    # One system's readers agreeing on a wrong option is a mistranslation, not a wrong key.
+    everywhere = (rows["rival_systems"] > 0.5) & ~(rows["reference_score"] > 0.5)
+    suspect = (p_key < ALPHA) & (2 * rival >= rows["answers"]) & everywhere
+    return (
+        rows.drop(columns="rival_systems")
+        .assign(
+            rival_answers=rival,
+            p_key=p_key,
+            suspect_key=suspect,
+            guessable=(p_guess < ALPHA) & (rows["control_score"] >= 0.5),
+            fails_on_reference=(p_fail < ALPHA) & (rows["reference_score"] < 0.5),
+            at_chance=(rows["answers"] >= 10) & (rows["score"] <= chance) & ~suspect,
+        )
+        .reset_index()
+    )
+
+
+def _totals(replies: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    return replies.groupby(keys)[["answers", "correct"]].sum()
+
+
+def _favourite_miss(replies: pd.DataFrame) -> pd.DataFrame:
+    """The wrong option chosen most, and the share of systems in which it beats the key."""
+    wrong = replies[(replies["outcome"] == "wrong") & (replies["answer"] != "")]
+    options = wrong.groupby([*QUESTION, "answer"])["answers"].sum().reset_index()
+    top = options.sort_values("answers", ascending=False, kind="stable").drop_duplicates(QUESTION)
+    its_votes = wrong.merge(top[[*QUESTION, "answer"]]).set_index([*QUESTION, "system"])["answers"]
+    key_votes = _totals(replies, [*QUESTION, "system"])["correct"]
+    beats = (its_votes.reindex(key_votes.index, fill_value=0) > key_votes).groupby(QUESTION).mean()
+    named = top.set_index(QUESTION).rename(columns={"answer": "rival", "answers": "rival_answers"})
+    return named.join(beats.rename("rival_systems"))

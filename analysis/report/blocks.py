@@ -1,0 +1,141 @@
+"""What a section is made of, in no particular format."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from analysis import phrases
+from analysis.figures.charts import Chart
+
+# Every file that a report can write is named here, so that a later report can clear away just those.
+TableName = Literal[
+    "system-scores",
+    "pairwise-differences",
+    "new-texts",
+    "scoring-rules",
+    "matura-table-1",
+    "matura-table-2",
+    "by-direction",
+    "answer-outcomes",
+    "three-measures",
+    "rating-differences",
+    "ordered-steps",
+    "question-gaps",
+    "question-health",
+    "question-warnings",
+    "by-tag",
+    "by-genre",
+    "by-proficiency",
+    "time-taken",
+    "automatic-metrics",
+    "sittings-by-system",
+    "participant-endings",
+    "reader-profile",
+    "researcher-decisions",
+]
+FigureName = Literal[
+    "system-scores",
+    "pairwise-differences",
+    "answer-outcomes",
+    "informativeness",
+    "comprehensibility",
+    "fluency",
+    "question-difficulty",
+    "automatic-metrics",
+]
+
+
+@dataclass(frozen=True)
+class Column:
+    """`details` are the small print of each cell: an interval, or a count."""
+
+    heading: str
+    cells: tuple[str, ...]
+    details: tuple[str, ...] = ()
+    numeric: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """`data` is the CSV, at full precision; `columns` are what the page and LaTeX show."""
+
+    name: TableName
+    title: str
+    data: pd.DataFrame
+    columns: list[Column]
+    note: str = ""
+    bold: frozenset[int] = frozenset()
+    folded: bool = False
+
+    @property
+    def length(self) -> int:
+        return len(self.columns[0].cells)
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: FigureName
+    caption: str
+    chart: Chart
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+    role: Literal["plain", "headline", "warning", "heading", "quotable", "signature"] = "plain"
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How one system's readers did on a question, and what they read."""
+
+    system: str
+    correct: int
+    answers: int
+    misses: tuple[tuple[str, int], ...]
+    passage: str
+    whole: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A question on which systems differ."""
+
+    where: str
+    question: str
+    key: str
+    evidence: str
+    finding: str
+    clear: bool
+    language: str
+    wordings: tuple[Wording, ...]
+
+
+Block = Prose | Table | Figure | Failure
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: list[Block]
+
+
+def labels(heading: str, values: Iterable[object]) -> Column:
+    return Column(heading, tuple(phrases.one_line(str(value)) for value in values), numeric=False)
+
+
+def numbers(
+    heading: str, values: Iterable[float], form: Callable[[float], str], details: Iterable[str] = ()
+) -> Column:
+    return Column(heading, tuple(form(value) for value in values), tuple(details))
+
+
+def counts(heading: str, values: Iterable[float]) -> Column:
+    return numbers(heading, values, lambda value: phrases.number(value, 0))
+
+
+def shares(heading: str, values: Iterable[float], details: Iterable[str] = (), digits: int = 1) -> Column:
+    return numbers(heading, values, lambda value: phrases.percent(value, digits), details)

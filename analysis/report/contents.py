@@ -1,0 +1,30 @@
+"""The report's sections, in order. One with no data is left out."""
+
+from analysis.assessment import Assessment
+from analysis.report.blocks import Section
+from analysis.report.sections import (
+    breakdowns,
+    differences,
+    failures,
+    health,
+    measures,
+    participation,
+    texts,
+    verdict,
+)
+
+_SECTIONS = (
+    ("verdict", "The verdict", verdict.blocks),
+    ("differences", "How sure is that?", differences.blocks),
+    ("texts", "Text by text", texts.blocks),
+    ("measures", "Understanding and feeling", measures.blocks),
+    ("failures", "Where systems fail", failures.blocks),
+    ("questions", "The questions' health", health.blocks),
+    ("breakdowns", "Breakdowns", breakdowns.blocks),
+    ("participants", "Participants and method", participation.blocks),
+)
+
+
+def sections(assessment: Assessment) -> list[Section]:
+    every = (Section(anchor, title, list(blocks(assessment))) for anchor, title, blocks in _SECTIONS)
+    return [section for section in every if section.blocks]

@@ -1,0 +1,156 @@
+"""A methods paragraph that says what this study did, and the signature that identifies the analysis."""
+
+import hashlib
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import pandas as pd
+
+from analysis import scoring
+from analysis.comparison import ALPHA
+from analysis.dataset import Standing
+from analysis.findings import Findings
+from analysis.phrases import counted, duration, listed
+
+LEFT_OUT = {
+    "failed_check": "failed an attention check",
+    "one_letter": "gave one letter throughout",
+    "researcher": "excluded by a researcher",
+    "repeat": "had met the text before",
+    "unscored": "marked as not scored",
+}
+_WHY_ANYTIME = {
+    Standing.RUNNING: "was still open",
+    Standing.CLOSED_EARLY: "was closed before its planned size",
+    Standing.EXTENDED: "went on past its planned size",
+    Standing.NO_PLAN: "had no planned size",
+}
+_SIGNED = {
+    "minutes", "seconds_per_question", "texts_per_participant", "min_proficiency", "ratings", "one_measure_each",
+    "extra_answers", "questions_first", "order", "reference", "no_text_readers",
+}  # fmt: skip
+
+
+def methods(findings: Findings) -> str:
+    parts = (_design, _procedure, _scoring, _exclusions, _statistics)
+    return " ".join(sentence for part in parts for sentence in part(findings))
+
+
+def signature(findings: Findings) -> str:
+    dataset = findings.dataset
+    fields = {
+        "matura": version("matura"),
+        "study": dataset.name,
+        "hash": dataset.study.digest if dataset.study else None,
+        "data": _fingerprint(findings),
+        "readers": "simulated" if findings.stamp else None,
+        "standing": dataset.standing.value,
+        "test": "ordinary" if findings.single_look else "anytime",
+        "family": "steps" if findings.decided_by_steps else "pairs",
+        "alpha": ALPHA,
+        "planned": dataset.planned_sittings,
+        **(dataset.study.settings.model_dump(mode="json", include=_SIGNED) if dataset.study else {}),
+    }
+    shown = {name: ",".join(value) if isinstance(value, list) else value for name, value in fields.items()}
+    return " | ".join(f"{name}:{value}" for name, value in shown.items() if value not in (None, ""))
+
+
+def _fingerprint(findings: Findings) -> str:
+    """Of the scores compared, whatever their order."""
+    digest = hashlib.sha256()
+    for measure in findings.measures:
+        rows = measure.scores[["participant", *scoring.CELL, "score"]].round(9)
+        digest.update(pd.util.hash_pandas_object(rows, index=False).sort_values().to_numpy().tobytes())
+    return digest.hexdigest()[:12]
+
+
+def _design(findings: Findings) -> Iterator[str]:
+    sittings = scoring.scored(findings.sittings)
+    readers = counted(sittings["participant"].nunique(), "simulated reader" if findings.stamp else "reader")
+    texts = counted(len(sittings[scoring.TEXT].drop_duplicates()), "text")
+    yield (
+        f"We evaluated {counted(len(findings.systems), 'system')} ({listed(findings.systems, 20)}) on {texts} with "
+        f"a reading test (Fuji, 1999; Wojak and Graliński, 2010), analysed with Matura {version('matura')}."
+    )
+    yield f"The analysis covers {counted(len(sittings), 'sitting')} (one person reading one text) by {readers}."
+
+
+def _procedure(findings: Findings) -> Iterator[str]:
+    """Only for what the bot itself ran: how an imported table was gathered is unknown."""
+    study = findings.dataset.study
+    if not study or findings.dataset.standing is Standing.IMPORTED:
+        return
+    settings = study.settings
+    yield (
+        f"Participants, who rated their command of the language as {settings.min_proficiency.value} or better, each "
+        f"read {'one text' if settings.texts_per_participant == 1 else f'up to {settings.texts_per_participant} texts'} "
+        "in Telegram, in a single translation, without seeing the source or the system's name. Each sitting went "
+        "to the translation with the fewest readers so far, with ties going to the system that the person had seen "
+        "least, and then to chance."
+    )
+    if len(scores := findings.comprehension.scores):
+        sittings = findings.sittings
+        limits = sittings.loc[sittings["sitting"].isin(scores["sitting"]), "limit_seconds"]
+        limit = " to ".join(dict.fromkeys(map(duration, (limits.min(), limits.max()))))
+        asked = " to ".join(dict.fromkeys(map(str, (scores["answers"].min(), scores["answers"].max()))))
+        yield (
+            f"They answered {asked} multiple-choice question{'s' * (asked != '1')} a text, "
+            f"{'shown beforehand without their options, ' * settings.questions_first}"
+            f"with a limit of {limit} for reading and answering."
+        )
+    if findings.ratings:
+        who = "Separate sittings were used to rate" if settings.one_measure_each else "They rated"
+        yield f"{who} {listed(measure.name for measure in findings.ratings)} on a four-point scale."
+
+
+def _scoring(findings: Findings) -> Iterator[str]:
+    if len(findings.answers):
+        names = {
+            "unclear": "“impossible to understand”",
+            "skills": "“my language is not good enough”",
+            "timeout": "unanswered questions",
+        }
+        outcomes = set(findings.answers["outcome"].unique())
+        misses = listed(name for outcome, name in names.items() if outcome in outcomes)
+        yield f"A sitting's score was its share of correct answers{f', with {misses} counted as incorrect' * bool(misses)}."
+
+
+def _exclusions(findings: Findings) -> Iterator[str]:
+    sittings, answers = findings.sittings, findings.dataset.answers
+    abandoned = (sittings["status"] == "abandoned") & (sittings["scored"] == 0)
+    reasons = sittings.loc[~abandoned, "left_out"].value_counts()
+    cases = [f"{counted(int(abandoned.sum()), 'abandoned sitting')}"] * bool(abandoned.any())
+    cases += [
+        f"{counted(reasons[code], 'sitting')} ({why})" for code, why in LEFT_OUT.items() if code in reasons
+    ]
+    if excluded := len(answers.loc[answers["excluded"] == 1, scoring.QUESTION].drop_duplicates()):
+        cases.append(counted(excluded, "question"))
+    if cases:
+        yield f"We left out {listed(cases, 10)}."
+    if corrected := len(
+        answers.loc[answers["correct"] != answers["first_correct"], scoring.QUESTION].drop_duplicates()
+    ):
+        yield f"We corrected the key of {counted(corrected, 'question')} after the study began."
+
+
+def _statistics(findings: Findings) -> Iterator[str]:
+    family = (
+        "adjacent steps and the first against the last"
+        if findings.decided_by_steps
+        else "all pairs of systems"
+    )
+    yield (
+        "Scores were modelled by least squares with text and system effects, with CR2 standard errors clustered by "
+        "participant and Satterthwaite degrees of freedom (Bell and McCaffrey, 2002), a lower bound on the variance "
+        f"for small samples, and Holm's correction over {family} at α = {ALPHA}."
+    )
+    if why := _WHY_ANYTIME.get(findings.dataset.standing):
+        yield f"As the study {why}, p-values and intervals come from an anytime-valid mixture t-test."
+    elif findings.dataset.standing is Standing.IMPORTED:
+        yield "The test assumes that the data were analysed once."
+    else:
+        yield "The test was made once, at the size or date planned beforehand."
+    if any(pair.p_new_texts is not None for pair in findings.primary.all_pairs.pairs):
+        yield "A claim about new texts also required a paired t-test on the per-text differences."
+    else:
+        yield "The results apply to these texts only."

@@ -1,0 +1,50 @@
+"""The report's files in their folder."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from analysis.assessment import Assessment
+from analysis.report.blocks import FigureName, Section, Table, TableName
+from analysis.report.output import html
+from analysis.report.output.latex import latex
+from analysis.report.output.results import results
+from analysis.spreadsheet import write_csv
+
+_FOLDERS = ("tables", "figures")
+_EVERY_FILE = (
+    *(f"tables/{name}.{extension}" for name in get_args(TableName) for extension in ("csv", "tex")),
+    *(f"figures/{name}.{extension}" for name in get_args(FigureName) for extension in ("png", "pdf")),
+    "results.json",
+    "report.html",
+)
+
+
+def write(assessment: Assessment, sections: list[Section], out: Path) -> None:
+    """An earlier report gives way only once the new one is whole. No other file is touched."""
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".matura-", dir=out) as scratch:
+        _fill(assessment, sections, Path(scratch))
+        for name in _EVERY_FILE:
+            if (new := Path(scratch, name)).exists():
+                (out / name).parent.mkdir(exist_ok=True)
+                new.replace(out / name)
+            else:
+                (out / name).unlink(missing_ok=True)
+
+
+def _fill(assessment: Assessment, sections: list[Section], folder: Path) -> None:
+    stamp = assessment.findings.stamp
+    for name in _FOLDERS:
+        (folder / name).mkdir()
+    for table in (block for section in sections for block in section.blocks if isinstance(block, Table)):
+        write_csv(
+            table.data.assign(simulated=1) if stamp else table.data, folder / f"tables/{table.name}.csv"
+        )
+        (folder / f"tables/{table.name}.tex").write_bytes(latex(table, stamp).encode())
+    pictures = html.draw(assessment, sections, ["png", "pdf", "svg"])
+    for name, formats in pictures.items():
+        for extension in ("png", "pdf"):
+            (folder / f"figures/{name}.{extension}").write_bytes(formats[extension])
+    (folder / "results.json").write_bytes(results(assessment))
+    (folder / "report.html").write_bytes(html.page(assessment, sections, pictures))

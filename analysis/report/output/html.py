@@ -1,0 +1,36 @@
+"""`report.html`: one file, with no script and nothing to fetch."""
+
+import base64
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from analysis.assessment import Assessment
+from analysis.figures.pictures import render
+from analysis.report.blocks import Figure, Section
+
+Pictures = dict[str, dict[str, bytes]]
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("analysis.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()
+_TEMPLATES.filters["kind"] = lambda block: type(block).__name__
+
+
+def draw(assessment: Assessment, sections: list[Section], formats: Sequence[str]) -> Pictures:
+    figures = (block for section in sections for block in section.blocks if isinstance(block, Figure))
+    return {figure.name: render(figure.chart, formats, assessment.findings.stamp) for figure in figures}
+
+
+def page(assessment: Assessment, sections: list[Section], pictures: Pictures) -> bytes:
+    dataset = assessment.findings.dataset
+    title = dataset.study.settings.title if dataset.study else ""
+    template = _TEMPLATES.get_template("report.html")
+    return template.render(
+        name=dataset.name, title=title, label=assessment.verdict.label, sections=sections, pictures=pictures
+    ).encode()

@@ -1,0 +1,75 @@
+"""A table as LaTeX, to `\\input` in a paper."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from analysis.phrases import one_line
+from analysis.report.blocks import Column, Table
+
+_FITS_A_PAGE = 32
+_ESCAPES = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        # After a row's closing \\, a bracket or star would be read as its argument.
+        **{sign: f"{{{sign}}}" for sign in "[]*`"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\textquotedbl{}",
+        "−": "$-$",
+        "–": "--",
+        "→": r"$\rightarrow$",
+        "…": r"\ldots{}",
+        "“": "``",
+        "”": "''",
+    }
+)
+_TEMPLATES = Environment(
+    loader=PackageLoader("analysis.report"),
+    undefined=StrictUndefined,
+    line_statement_prefix="##",
+    variable_start_string="<<",
+    variable_end_string=">>",
+    keep_trailing_newline=True,
+)
+
+
+def escape(text: str) -> str:
+    visible = "".join(letter for letter in one_line(text) if letter >= " " and letter != "\x7f")
+    return (
+        "-{}".join(part.translate(_ESCAPES) for part in visible.split("-"))
+        if "--" in visible
+        else visible.translate(_ESCAPES)
+    )
+
+
+def latex(table: Table, stamp: str) -> str:
+    rows = [
+        [
+            rf"\textbf{{{cell}}}" if row in table.bold else cell
+            for cell in (_cell(column, row) for column in table.columns)
+        ]
+        for row in range(table.length)
+    ]
+    return _TEMPLATES.get_template("table.tex").render(
+        name=table.name,
+        caption=escape(" ".join(filter(None, (f"{table.title}.", stamp and f"{stamp}.", table.note)))),
+        alignment="".join(map(_alignment, table.columns)),
+        headings=[escape(column.heading) for column in table.columns],
+        rows=rows,
+        long=table.length > _FITS_A_PAGE,
+    )
+
+
+def _cell(column: Column, row: int) -> str:
+    detail = column.details[row] if column.details else ""
+    return escape(f"{column.cells[row]} ({detail})" if detail else column.cells[row])
+
+
+def _alignment(column: Column) -> str:
+    if column.numeric:
+        return "r"
+    longest = max(map(len, column.cells), default=0) + max(map(len, column.details), default=0)
+    return r"p{0.3\linewidth}" if longest > 50 else "l"

@@ -1,0 +1,39 @@
+"""`results.json`. Scripts depend on its names."""
+
+import json
+
+from analysis.assessment import Assessment
+from analysis.measure import Measure
+from analysis.report.methods import signature
+from analysis.report.records import Record, pair_record, system_record
+
+_CELL = ["text", "language", "system", "sittings", "score", "matura_score"]
+
+
+def results(assessment: Assessment) -> bytes:
+    findings = assessment.findings
+    dataset, cells = findings.dataset, findings.cells[_CELL]
+    document = {
+        "study": dataset.name,
+        "simulated": bool(findings.stamp),
+        "standing": dataset.standing.value,
+        "test": "ordinary" if findings.single_look else "anytime",
+        "verdict": assessment.verdict.sentences,
+        "warnings": [*assessment.attention, *dataset.notes],
+        **_measure(findings.comprehension),
+        "cells": cells.astype(object).where(cells.notna(), None).to_dict("records"),
+        "ratings": {measure.name: _measure(measure) for measure in findings.ratings},
+        "scoring_rules": [
+            {"rule": v.rule, "applies": v.applies, "agrees": not v.changed} for v in assessment.variants
+        ],
+        "signature": signature(findings),
+    }
+    return f"{json.dumps(document, ensure_ascii=False, indent=2, allow_nan=False)}\n".encode()
+
+
+def _measure(measure: Measure) -> dict[str, list[Record]]:
+    return {
+        "systems": [system_record(score) for score in measure.all_pairs.systems],
+        "comparisons": [pair_record(pair) for pair in measure.all_pairs.pairs],
+        "steps": [pair_record(pair) for pair in measure.steps.pairs] if measure.steps else [],
+    }

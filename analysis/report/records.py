@@ -1,0 +1,25 @@
+"""Estimates as flat records, for `results.json` and the CSV tables. All are on the scale 0 to 1."""
+
+from analysis.comparison import Interval, PairDifference, SystemScore
+
+Record = dict[str, str | float | None]
+
+
+def system_record(score: SystemScore) -> Record:
+    names = ("system", "sittings", "score", "adjusted", "low", "high")
+    return {name: getattr(score, name) for name in names} | _ends("anytime_", score.anytime_interval)
+
+
+def pair_record(pair: PairDifference) -> Record:
+    names = ("a", "b", "difference", "se", "df", "p", "p_holm", "p_anytime", "p_new_texts", "winner")
+    return (
+        {name: getattr(pair, name) for name in (*names, "shared_texts")}
+        | _ends("", pair.interval)
+        | _ends("anytime_", pair.anytime_interval)
+        | _ends("new_texts_", pair.new_texts_interval)
+    )
+
+
+def _ends(prefix: str, interval: Interval | None) -> Record:
+    low, high = interval or (None, None)
+    return {f"{prefix}low": low, f"{prefix}high": high}

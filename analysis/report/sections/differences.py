@@ -1,0 +1,192 @@
+"""2. Every pair, on these texts and on new ones, and under other scoring rules."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from analysis.assessment import Assessment
+from analysis.claims import these_texts, widest
+from analysis.comparison import MIN_SHARED_TEXTS, Interval, PairDifference, Withheld
+from analysis.dataset import Standing
+from analysis.figures.estimates import differences_chart
+from analysis.findings import Findings
+from analysis.measure import Measure, known, sides
+from analysis.phrases import MISSING, listed, p_value
+from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, labels, numbers
+from analysis.report.records import pair_record
+from analysis.report.sections.verdict import interval_name
+from analysis.robustness import Variant
+
+_MOST_DRAWN = 10
+_WITHHELD = {
+    Withheld.FEW_TEXTS: f"it takes {MIN_SHARED_TEXTS} texts read in both systems",
+    Withheld.ONE_SYSTEM_EACH: "each reader kept to one system, so the same people tilt every text alike",
+    Withheld.NOT_ENOUGH_DATA: "there is not enough data",
+}
+
+
+def blocks(assessment: Assessment) -> Iterator[Block]:
+    findings = assessment.findings
+    measure = findings.primary
+    pairs = sorted(
+        measure.all_pairs.pairs, key=lambda p: (p.difference is None, -round(abs(p.difference or 0), 9))
+    )
+    if widest(pairs) is None:
+        return
+    yield Prose(
+        "A difference counts as shown when its p-value is under 0.05, after allowing for the number of pairs. "
+        "One that is not shown may still be real: its interval says how large it could be."
+    )
+    if findings.decided_by_steps:
+        yield Prose(
+            "The verdict rests on the steps of the study's order. Every pair is tested here, which is a larger "
+            "family and so a stricter bar: a step can be shown there and not here."
+        )
+    if chart := differences_chart(measure, pairs[:_MOST_DRAWN]):
+        which = f"The {_MOST_DRAWN} widest gaps" if len(pairs) > _MOST_DRAWN else "Gaps between systems"
+        caption = f"{which}, with {interval_name(findings)}. A filled dot is a difference that is shown."
+        yield Figure("pairwise-differences", caption, chart)
+    yield _these_texts(findings, pairs)
+    yield from _new_texts(measure, pairs)
+    yield from _other_rules(findings, assessment.variants)
+
+
+def _from_the_leader(pair: PairDifference, interval: Interval | None) -> Interval | None:
+    return (
+        interval
+        if interval is None or known(pair.difference) >= 0
+        else Interval(-interval.high, -interval.low)
+    )
+
+
+def _names(pairs: Sequence[PairDifference]) -> Column:
+    return labels(
+        "Pair", (f"{p.a} and {p.b}" if p.difference is None else " over ".join(sides(p)) for p in pairs)
+    )
+
+
+def _leads(
+    heading: str, measure: Measure, pairs: Sequence[PairDifference], intervals: Sequence[Interval | None]
+) -> Column:
+    return Column(
+        heading,
+        tuple(measure.show_gap(abs(known(pair.difference))) for pair in pairs),
+        tuple(measure.show_gaps(_from_the_leader(*both)) for both in zip(pairs, intervals, strict=True)),
+    )
+
+
+def _these_texts(findings: Findings, pairs: list[PairDifference]) -> Table:
+    measure = findings.primary
+    columns = [
+        _names(pairs),
+        _leads("Lead", measure, pairs, [measure.interval(pair) for pair in pairs]),
+        numbers("p" if findings.single_look else "Anytime p", map(measure.deciding_p, pairs), p_value),
+        labels("Shown", ("yes" if p.winner else MISSING if p.difference is None else "no" for p in pairs)),
+    ]
+    note = (
+        f"Leads are {'on the 1 to 4 scale' if measure.is_rating else 'in percentage points'}, with "
+        f"{interval_name(findings)}. The p-values have Holm's correction and the intervals do not, so an "
+        "interval can miss zero for a pair that is not shown."
+    )
+    # Ordinary figures beside an open study would invite stopping on them.
+    if not findings.single_look and findings.dataset.standing is not Standing.RUNNING:
+        columns += [
+            _leads("Ordinary", measure, pairs, [pair.interval for pair in pairs]),
+            numbers("Ordinary p", (known(pair.p_holm) for pair in pairs), p_value),
+        ]
+        note += " The ordinary figures assume a size fixed beforehand, and do not decide."
+    return Table(
+        "pairwise-differences",
+        f"Differences on {these_texts(measure.all_pairs.texts)}",
+        pd.DataFrame(map(pair_record, pairs)),
+        columns,
+        note,
+        bold=frozenset(row for row, pair in enumerate(pairs) if pair.winner),
+    )
+
+
+def _new_texts(measure: Measure, pairs: list[PairDifference]) -> Iterator[Block]:
+    yield Prose("Would it hold for other texts?", "heading")
+    reasons = dict.fromkeys(_WITHHELD[pair.new_texts_withheld] for pair in pairs if pair.new_texts_withheld)
+    if all(pair.new_texts_withheld for pair in pairs):
+        yield Prose(f"This study cannot say: {listed(reasons)}.")
+        return
+    yield Prose(
+        "Every system has its good and bad texts. A claim about texts like these must therefore also hold from "
+        "text to text, and more texts help it more than more readers do."
+    )
+    fields = ["a", "b", "difference", "shared_texts", "new_texts_low", "new_texts_high", "p_new_texts"]
+    yield Table(
+        "new-texts",
+        "Differences to expect on new texts",
+        pd.DataFrame(map(pair_record, pairs))[fields],
+        [
+            _names(pairs),
+            _leads("Lead", measure, pairs, [pair.new_texts_interval for pair in pairs]),
+            numbers("p", (known(pair.p_new_texts) for pair in pairs), p_value),
+            labels(
+                "Shown",
+                (
+                    "yes" if p.holds_for_new_texts else MISSING if p.new_texts_withheld else "no"
+                    for p in pairs
+                ),
+            ),
+            counts("Texts", (pair.shared_texts for pair in pairs)),
+        ],
+        "The intervals also allow for the choice of texts."
+        + f" A dash means that {' or '.join(reasons)}." * bool(reasons),
+        bold=frozenset(row for row, pair in enumerate(pairs) if pair.holds_for_new_texts),
+    )
+
+
+def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]:
+    measure, usual = findings.primary, findings.deciding(findings.primary)
+    watched = widest(usual.pairs)
+    if watched is None:
+        return
+    yield Prose("Would it hold under other scoring rules?", "heading")
+    if not any(variant.applies for variant in variants):
+        yield Prose(f"Yes: none of the {len(variants)} other rules touches any of this data.")
+        return
+    yield Prose(
+        "Not entirely: see the rows in bold."
+        if any(v.changed for v in variants)
+        else "Yes: no rule changes the verdict."
+    )
+    rows = [Variant("As scored", True, usual, ()), *variants]
+    sign = 1 if known(watched.difference) >= 0 else -1
+    same_pair = [row.comparison.pairs[usual.pairs.index(watched)] for row in rows]
+    data = pd.DataFrame(
+        {
+            "rule": row.rule,
+            "applies": int(row.applies),
+            "sittings": row.comparison.sittings,
+            "agrees": int(not row.changed),
+            "changes": "; ".join(map(_change, row.changed)),
+            "a": pair.a,
+            "b": pair.b,
+            "difference": pair.difference,
+        }
+        for row, pair in zip(rows, same_pair, strict=True)
+    )
+    outcomes = (
+        listed(map(_change, row.changed), 3) or ("same" if row.applies else "same (no such case)")
+        for row in variants
+    )
+    yield Table(
+        "scoring-rules",
+        "The verdict under other scoring rules",
+        data,
+        [
+            labels("Rule", data["rule"]),
+            labels("Verdict", ["as above", *outcomes]),
+            Column("Lead", tuple(measure.show_gap(sign * known(pair.difference)) for pair in same_pair)),
+            counts("Sittings", data["sittings"]),
+        ],
+        f"The lead is that of {' over '.join(sides(watched))}, the widest gap as scored.",
+        bold=frozenset(place for place, row in enumerate(rows) if row.changed),
+    )
+
+
+def _change(pair: PairDifference) -> str:
+    return f"{' over '.join(sides(pair))} shown" if pair.winner else f"{pair.a} against {pair.b} not shown"

@@ -1,0 +1,99 @@
+"""6. The questions' health."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis import questions
+from analysis.assessment import Assessment
+from analysis.figures.charts import Difficulty
+from analysis.phrases import counted, one_line, percent
+from analysis.report.blocks import Block, Column, Figure, Prose, Table, labels, shares
+from analysis.scoring import QUESTION
+
+_ENOUGH = 5
+_MEANINGS = {
+    "suspect_key": "Suspect key: in most systems, readers prefer one wrong option to the key.",
+    "guessable": "Guessable: half or more are right without the text, which is beyond luck.",
+    "fails_on_reference": "Failed on the reference: most miss it even there, so the question may be at fault.",
+    "at_chance": "No better than guessing: too hard, or lost in every translation.",
+}
+
+
+def blocks(assessment: Assessment) -> Iterator[Block]:
+    health, findings = assessment.health, assessment.findings
+    if health.empty:
+        return
+    names = pd.Series(findings.text_names(health)) + " " + health["question"]
+    judged = health.loc[health["answers"] >= _ENOUGH, "score"]
+    if len(judged):
+        yield Prose(
+            f"Among the {counted(len(judged), 'question')} with {_ENOUGH} answers or more, the middle one was "
+            f"answered correctly {percent(judged.median())} of the time. Questions that nearly everyone gets "
+            f"right do little to tell systems apart: {(judged > 0.95).sum():,} had over 95%."
+        )
+    else:
+        yield Prose(f"No question has {_ENOUGH} answers yet, which is too few to judge it by.")
+    if len(judged) >= 2 * _ENOUGH:
+        yield Figure(
+            "question-difficulty",
+            "How hard the questions were, over all systems.",
+            Difficulty(judged.tolist()),
+        )
+    if guesses := int(health["control_answers"].sum()):
+        yield Prose(
+            f"Readers who had no text got {percent(health['control_correct'].sum() / guesses)} of "
+            f"{counted(guesses, 'answer')} right. That is what a useless translation would score; the control is "
+            "never ranked as a system."
+        )
+    warned = health[list(questions.WARNINGS)].any(axis="columns")
+    if warned.any():
+        yield _warnings(assessment, health[warned], names[warned])
+    elif len(judged):
+        yield Prose("No question draws a warning.")
+    yield Table(
+        "question-health",
+        "Every question's difficulty",
+        _data(health),
+        [labels("Question", names), *_scores(health)],
+        "The share of answers that were correct, timeouts aside.",
+        folded=True,
+    )
+
+
+def _data(health: pd.DataFrame) -> pd.DataFrame:
+    return health.astype(dict.fromkeys(questions.WARNINGS, int))
+
+
+def _scores(health: pd.DataFrame) -> Iterator[Column]:
+    for heading, who in (("Correct", ""), ("On the reference", "reference_"), ("With no text", "control_")):
+        if health[f"{who}answers"].any():
+            sizes = (f"of {count:,}" if count else "" for count in health[f"{who}answers"])
+            yield shares(heading, health[f"{who}score"], sizes, 0)
+
+
+def _warnings(assessment: Assessment, rows: pd.DataFrame, names: "pd.Series[str]") -> Table:
+    asked = questions.by_id(assessment.findings.dataset.study)
+    keys = rows[QUESTION].itertuples(index=False, name=None)
+    wording = tuple(one_line(asked[key].question, 160) if key in asked else "" for key in keys)
+    found = rows[list(questions.WARNINGS)].itertuples(index=False)
+    warnings = tuple(
+        ", ".join(w for w, flag in zip(questions.WARNINGS.values(), row, strict=True) if flag)
+        for row in found
+    )
+    rivals = tuple(
+        f"{votes:,} chose “{one_line(rival, 80)}”" if suspect else ""
+        for suspect, rival, votes in rows[["suspect_key", "rival", "rival_answers"]].itertuples(index=False)
+    )
+    meanings = " ".join(meaning for flag, meaning in _MEANINGS.items() if rows[flag].any())
+    return Table(
+        "question-warnings",
+        "Questions to look at",
+        _data(rows),
+        [
+            Column("Question", tuple(names), wording, numeric=False),
+            Column("Warning", warnings, rivals, numeric=False),
+            *_scores(rows),
+        ],
+        f"{meanings} Among many questions, a few draw a warning by chance. All of them still count in the scores.",
+    )

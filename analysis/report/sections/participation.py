@@ -1,0 +1,150 @@
+"""8. Who took part, who dropped out, and who was left out."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import pandas as pd
+
+from analysis.assessment import Assessment
+from analysis.dataset import Dataset
+from analysis.findings import Findings
+from analysis.phrases import counted, listed, percent
+from analysis.report.blocks import Block, Column, Prose, Table, counts, labels, shares
+from analysis.report.methods import LEFT_OUT, methods, signature
+from content.settings import Proficiency
+
+_FLAGS = {
+    "fast": "implausibly fast",
+    "same_ratings": "identical ratings",
+    "outage": "met an outage",
+    "translator": "used a translator",
+    "shared_id": "shared outside id",
+}
+_ENDINGS = {
+    "finished": "Finished",
+    "reading": "Still reading",
+    "enrolling": "Not yet begun",
+    "screened_out": "Below the language level",
+    "full": "Came when the study was full",
+    "failed_check": "Failed an attention check",
+    "stopped": "Chose to stop",
+    "idle": "Went idle",
+}
+
+
+def blocks(assessment: Assessment) -> Iterator[Block]:
+    findings = assessment.findings
+    dataset = findings.dataset
+    people = dataset.participants[dataset.participants["pilot"] == 0]
+    yield Prose(_summary(findings, people))
+    if len(findings.sittings):
+        yield _sittings(findings)
+    yield from _endings(people)
+    yield from _profile(findings, people)
+    yield from _decisions(dataset)
+    if findings.measures:
+        yield Prose("Methods, for a paper", "heading")
+        yield Prose(methods(findings), "quotable")
+    yield Prose("Signature", "heading")
+    yield Prose(signature(findings), "signature")
+
+
+def _summary(findings: Findings, people: pd.DataFrame) -> str:
+    sittings, everything = findings.sittings, findings.dataset.sittings
+    scored = sittings[sittings["scored"] == 1]
+    planned = (
+        f", of {findings.dataset.planned_sittings:,} planned" if findings.dataset.planned_sittings else ""
+    )
+    text = (
+        f"{counted(len(people), 'simulated participant' if findings.stamp else 'participant')} joined, and "
+        f"{scored['participant'].nunique():,} had a sitting scored: {counted(len(scored), 'sitting')} in all{planned}."
+    )
+    sizes = {kind: int((everything["kind"] == kind).sum()) for kind in ("control", "pilot")}
+    if others := [counted(size, f"{kind} sitting") for kind, size in sizes.items() if size]:
+        text += f" Outside the comparison: {listed(others)}."
+    return text
+
+
+def _sittings(findings: Findings) -> Table:
+    sittings = findings.sittings
+    kept, unscored = sittings["left_out"] == "", sittings["scored"] == 0
+    under_way = sittings["status"].isin(["running", "pending"])
+    abandoned = unscored & (sittings["status"] == "abandoned")
+    marks = {
+        "Begun": pd.Series(True, index=sittings.index),
+        "Scored": ~unscored,
+        "Abandoned": abandoned,
+        "Under way": unscored & under_way & kept,
+        **{f"Left out: {why}": ~abandoned & (sittings["left_out"] == code) for code, why in LEFT_OUT.items()},
+        "Scored, but ran out of time": ~unscored & (sittings["status"] == "timeout"),
+        **{
+            f"Scored, but {why}": ~unscored & sittings["flags"].str.contains(code)
+            for code, why in _FLAGS.items()
+        },
+    }
+    tally = (
+        pd.DataFrame(marks).groupby(sittings["system"]).sum().reindex(list(findings.systems), fill_value=0)
+    )
+    tally = tally.loc[:, tally.any() | tally.columns.isin(["Scored", "Abandoned"])].T
+    tally = pd.concat([tally, tally.sum(axis="columns").rename("All")], axis="columns")
+    columns = [labels("Sittings", tally.index)]
+    for system, column in tally.items():
+        rates = (percent(count / column.iloc[0]) if row and count else "" for row, count in enumerate(column))
+        columns.append(Column(str(system), counts("", column).cells, tuple(rates)))
+    return Table(
+        "sittings-by-system",
+        "What became of every sitting",
+        pd.concat([tally.index.to_series(name="sittings"), tally], axis="columns"),
+        columns,
+        "Percentages are of the sittings begun. A bad translation may drive readers away, and those who stay "
+        "then flatter it.",
+    )
+
+
+def _endings(people: pd.DataFrame) -> Iterator[Table]:
+    endings = people["status"].value_counts().reindex(list(_ENDINGS)).dropna().rename(_ENDINGS)
+    left_out = people["left_out"].value_counts().reindex(list(LEFT_OUT)).dropna()
+    if endings.empty:
+        return
+    rows = pd.concat(
+        [endings, left_out.rename(lambda code: f"Of all these, left out: {LEFT_OUT[code]}")]
+    ).astype(int)
+    yield Table(
+        "participant-endings",
+        "What became of every participant",
+        rows.rename("participants").rename_axis("status").reset_index(),
+        [labels("Status", rows.index), counts("People", rows), shares("Share", rows / len(people), digits=0)],
+    )
+
+
+def _profile(findings: Findings, people: pd.DataFrame) -> Iterator[Table]:
+    study, sittings = findings.dataset.study, findings.sittings
+    readers = people[people["participant"].isin(sittings.loc[sittings["scored"] == 1, "participant"])]
+    levels = [level.value for level in Proficiency]
+    asked = {
+        name: (f"Level in {name.removeprefix('proficiency_')}", levels)
+        for name in people.columns
+        if name.startswith("proficiency_")
+    }
+    # Free text may name someone, and the report gets passed around.
+    for intake in study.settings.intake if study else ():
+        if intake.options and not intake.is_personal and f"intake_{intake.id}" in people:
+            asked[f"intake_{intake.id}"] = (intake.question, list(intake.options))
+    rows = [
+        (question, reply, count)
+        for name, (question, replies) in asked.items()
+        for reply in replies
+        if (count := int((readers[name] == reply).sum()))
+    ]
+    if rows:
+        data = pd.DataFrame(rows, columns=["question", "reply", "readers"])
+        first = data["question"].where(~data["question"].duplicated(), "")
+        columns = [labels("Asked", first), labels("Reply", data["reply"]), counts("Readers", data["readers"])]
+        yield Table("reader-profile", "The readers whose sittings are scored", data, columns)
+
+
+def _decisions(dataset: Dataset) -> Iterator[Table]:
+    if dataset.decisions:
+        data = pd.DataFrame(map(asdict, dataset.decisions))
+        columns = [labels(name.capitalize(), data[name]) for name in data.columns]
+        yield Table("researcher-decisions", "The researchers' exclusions and corrections", data, columns)

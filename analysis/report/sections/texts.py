@@ -1,0 +1,91 @@
+"""3. The Matura paper's tables, results by direction, and how the answers split."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.assessment import Assessment
+from analysis.figures.charts import Stacks
+from analysis.findings import Findings
+from analysis.matura_tables import MaturaTables, tables_of
+from analysis.phrases import one_line
+from analysis.report.blocks import Block, Figure, Prose, Table, counts, labels, shares
+from analysis.report.subgroups import subgroup_table
+from analysis.scoring import OUTCOMES
+
+
+def blocks(assessment: Assessment) -> Iterator[Block]:
+    findings = assessment.findings
+    if findings.answers.empty:
+        return
+    yield from _paper_tables(findings, tables_of(findings))
+    if findings.cells["direction"].nunique() > 1:
+        scores = findings.comprehension.scores
+        yield Prose("By direction", "heading")
+        yield Prose("Directions differ in their texts and readers too, so compare systems within a row.")
+        parts = scores.assign(direction=findings.directions(scores)).groupby("direction")
+        yield subgroup_table(findings, "by-direction", "direction", parts)
+    yield from _outcomes(findings)
+
+
+def _paper_tables(findings: Findings, tables: MaturaTables) -> Iterator[Block]:
+    yield Prose(
+        "These are the two tables of Wojak and Graliński (2010). Their averages are not adjusted: a system that "
+        "happened to be read on easy texts looks better here than in the verdict."
+    )
+    systems, bold = [*findings.systems, "All"], frozenset(range(tables.averages))
+    names = tables.rows
+    if tables.averages > 1:
+        texts = zip(tables.rows[tables.averages :], tables.directions[tables.averages :], strict=True)
+        names = [*names[: tables.averages], *(f"{text}, {direction}" for text, direction in texts)]
+    ids = pd.DataFrame({"text": tables.rows, "direction": tables.directions})
+    yield Table(
+        "matura-table-1",
+        "Table I: the Matura score",
+        pd.concat([ids, tables.scores.set_axis(systems, axis="columns")], axis="columns"),
+        [
+            labels("Text", names),
+            *(shares(name, tables.scores[place], digits=2) for place, name in enumerate(systems)),
+        ],
+        "Correct answers over those that were correct, wrong or “impossible to understand”. Averages weight "
+        "each translation by its sittings.",
+        bold,
+    )
+    yield Table(
+        "matura-table-2",
+        "Table II: sittings",
+        pd.concat([ids, tables.sittings.set_axis(systems, axis="columns")], axis="columns"),
+        [
+            labels("Text", names),
+            *(counts(name, tables.sittings[place]) for place, name in enumerate(systems)),
+        ],
+        bold=bold,
+    )
+
+
+def _outcomes(findings: Findings) -> Iterator[Block]:
+    tally = findings.answers.groupby(["system", "outcome"]).size().unstack(fill_value=0)
+    tally = tally.reindex(
+        index=[s for s in findings.systems if s in tally.index], columns=OUTCOMES, fill_value=0
+    )
+    answers = tally.sum(axis="columns")
+    split = tally.div(answers, axis="index")
+    yield Prose("How the answers split", "heading")
+    yield Prose(
+        "“Wrong” suggests a translation that misleads, and “unclear” one that cannot be understood. “Skills” "
+        "means that readers blamed their own command of the language, which a garbled text also brings about."
+    )
+    chart = Stacks(
+        [one_line(name) for name in split.index], {name: split[name].tolist() for name in OUTCOMES}
+    )
+    yield Figure("answer-outcomes", "The outcome of every question in the scored sittings.", chart)
+    yield Table(
+        "answer-outcomes",
+        "Outcomes by system",
+        tally.assign(answers=answers).reset_index(),
+        [
+            labels("System", split.index),
+            *(shares(o.capitalize(), split[o]) for o in OUTCOMES),
+            counts("Answers", answers),
+        ],
+    )

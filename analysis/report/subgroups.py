@@ -1,0 +1,40 @@
+"""The systems' scores within each part of a study."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from analysis.comparison import SystemScore
+from analysis.findings import Findings
+from analysis.measure import Measure
+from analysis.phrases import MISSING
+from analysis.report.blocks import Column, Table, TableName, counts, labels
+from analysis.report.records import system_record
+from analysis.report.sections.verdict import interval_name
+
+
+def subgroup_table(
+    findings: Findings, name: TableName, by: str, parts: Iterable[tuple[object, pd.DataFrame]]
+) -> Table:
+    """`parts` are sitting scores, each under its label."""
+    measure = findings.comprehension
+    found = {str(label): findings.compare(scores, pairs=[]) for label, scores in parts}
+    columns = [labels(by.capitalize(), found), counts("Sittings", (part.sittings for part in found.values()))]
+    for place, system in enumerate(findings.systems):
+        cells, details = zip(*(_cell(measure, part.systems[place]) for part in found.values()), strict=True)
+        columns.append(Column(system, cells, details))
+    return Table(
+        name,
+        f"Scores by {by}",
+        pd.DataFrame({by: label, **system_record(s)} for label, part in found.items() for s in part.systems),
+        columns,
+        f"Adjusted scores with {interval_name(findings)}; the plain average where there are too few sittings.",
+    )
+
+
+def _cell(measure: Measure, score: SystemScore) -> tuple[str, str]:
+    if score.adjusted is not None:
+        return measure.show_level(score.adjusted), measure.show_levels(measure.interval(score))
+    return (
+        (measure.show_level(score.score), f"plain, of {score.sittings}") if score.sittings else (MISSING, "")
+    )

@@ -1,0 +1,103 @@
+"""The verdict again, under other scoring rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis import scoring
+from analysis.comparison import Comparison, PairDifference
+from analysis.findings import Findings
+
+_USUAL_OPTIONS = 4
+_FLAGGED = "Flagged sittings left out"
+_UNDONE = "Exclusions and key corrections undone"
+
+Rescored = Iterator[tuple[str, pd.DataFrame | None]]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """`applies` is false where the rule touches nothing. `changed` are the pairs with another winner."""
+
+    rule: str
+    applies: bool
+    comparison: Comparison
+    changed: tuple[PairDifference, ...]
+
+
+def variants(findings: Findings) -> list[Variant]:
+    measure = findings.primary
+    if measure.scores.empty:
+        return []
+    usual = findings.deciding(measure)
+    pairs = [(pair.a, pair.b) for pair in usual.pairs]
+    found = []
+    for rule, scores in _rated(findings) if measure.is_rating else _answered(findings):
+        again = usual if scores is None else findings.compare(scores, pairs)
+        changed = [new for old, new in zip(usual.pairs, again.pairs, strict=True) if old.winner != new.winner]
+        found.append(Variant(rule, scores is not None, again, tuple(changed)))
+    return found
+
+
+def _answered(findings: Findings) -> Rescored:
+    answers = findings.answers
+    yield "“My language is not good enough” left out", _without(answers, "skills")
+    yield "“Impossible to understand” credited as a guess", _guessed(findings)
+    yield "Answered questions only", _without(answers, "timeout")
+    yield "Abandoned sittings scored", _with_abandoned(findings)
+    yield _FLAGGED, _unflagged(findings)
+    yield _UNDONE, _undone(findings)
+
+
+def _rated(findings: Findings) -> Rescored:
+    yield _FLAGGED, _unflagged(findings)
+    ratings = findings.dataset.ratings
+    ratings = ratings[(ratings["scale"] == findings.primary.name) & (ratings["kind"] == "main")]
+    back = ratings["sitting"].isin(_removed_by_researcher(findings))
+    yield _UNDONE, scoring.rating_scores(ratings[back | (ratings["scored"] == 1)]) if back.any() else None
+
+
+def _without(answers: pd.DataFrame, outcome: str) -> pd.DataFrame | None:
+    kept = answers["outcome"] != outcome
+    return None if kept.all() else scoring.sitting_scores(answers[kept])
+
+
+def _guessed(findings: Findings) -> pd.DataFrame | None:
+    answers, study = findings.answers, findings.dataset.study
+    unclear = (answers["outcome"] == "unclear").to_numpy()
+    if not unclear.any():
+        return None
+    options = {(q.text, q.language, q.id): len(q.options) for q in study.questions} if study else {}
+    credit = answers["correct"].to_numpy(dtype=float, copy=True)
+    asked = answers.loc[unclear, scoring.QUESTION].itertuples(index=False, name=None)
+    credit[unclear] = [1 / options.get(question, _USUAL_OPTIONS) for question in asked]
+    return scoring.sitting_scores(answers.assign(correct=credit))
+
+
+def _with_abandoned(findings: Findings) -> pd.DataFrame | None:
+    sittings, answers = findings.sittings, findings.dataset.answers
+    gone = sittings.loc[(sittings["status"] == "abandoned") & (sittings["left_out"] == ""), "sitting"]
+    added = scoring.sitting_scores(scoring.on_content(answers[answers["sitting"].isin(gone)]))
+    return pd.concat([findings.primary.scores, added], ignore_index=True) if len(added) else None
+
+
+def _unflagged(findings: Findings) -> pd.DataFrame | None:
+    sittings, scores = findings.sittings, findings.primary.scores
+    flagged = scores["sitting"].isin(sittings.loc[sittings["flags"] != "", "sitting"])
+    return scores[~flagged] if flagged.any() else None
+
+
+def _undone(findings: Findings) -> pd.DataFrame | None:
+    answers = findings.dataset.answers
+    back = answers["sitting"].isin(_removed_by_researcher(findings))
+    rows = (back | (answers["scored"] == 1)) & (answers["attention_check"] == 0)
+    touched = back | (answers["excluded"] == 1) | (answers["first_correct"] != answers["correct"])
+    return scoring.sitting_scores(answers[rows], "first_correct") if (rows & touched).any() else None
+
+
+def _removed_by_researcher(findings: Findings) -> "pd.Series[str]":
+    sittings = findings.sittings
+    return sittings.loc[
+        (sittings["left_out"] == "researcher") & sittings["status"].isin(scoring.COMPLETED), "sitting"
+    ]

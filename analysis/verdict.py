@@ -1,0 +1,145 @@
+"""The answer to the researcher's question, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from analysis.claims import Claim, margin, ranking_claims, step_claims, these_texts, widest
+from analysis.dataset import Standing
+from analysis.findings import Findings
+from analysis.measure import Measure, known, sides
+from analysis.phrases import counted, listed
+from analysis.robustness import Variant
+
+_MOST_CLAIMS = 4
+_ANYTIME = "the anytime-valid test decides, which stays honest however often you look"
+_TESTS = {
+    Standing.RUNNING: f"The study is still open, so {_ANYTIME}.",
+    Standing.REACHED_PLAN: "The study reached its planned size or date, so the ordinary test decides.",
+    Standing.CLOSED_EARLY: f"The study was closed early, so {_ANYTIME} but needs more readers.",
+    Standing.EXTENDED: f"The study went on past its plan, so {_ANYTIME} but needs more readers.",
+    Standing.NO_PLAN: f"The study had no planned size, so {_ANYTIME} but needs more readers.",
+    Standing.IMPORTED: "The ordinary test decides. It assumes a single look: that you did not choose when "
+    "to stop by watching the results.",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str
+    headline: str
+    details: tuple[str, ...]
+    basis: str
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.label, self.headline, *self.details, self.basis)))
+
+
+def verdict(findings: Findings, variants: Sequence[Variant]) -> Verdict:
+    measure = findings.primary
+    if measure.scores.empty:
+        nothing = "Too early to say: no sitting has" if _open(findings) else "No result: no sitting has"
+        rated = " with questions" if findings.ratings else ""
+        return Verdict(
+            _label(findings), f"{nothing.replace('sitting', f'sitting{rated}')} been scored.", (), ""
+        )
+    claims = claims_on(findings, measure)
+    headline, *details = _shown(findings, claims) if claims else _not_shown(findings)
+    if against := [variant.rule for variant in variants if variant.changed]:
+        headline += " The result depends on the scoring rules."
+        details.append(f"It changes for at least one pair under: {'; '.join(against)}.")
+    details += _ratings(findings)
+    return Verdict(_label(findings), headline, tuple(details), _basis(findings))
+
+
+def claims_on(findings: Findings, measure: Measure) -> list[Claim]:
+    if measure.steps and findings.decided_by_steps:
+        return step_claims(measure, measure.steps)
+    return ranking_claims(measure)
+
+
+def _open(findings: Findings) -> bool:
+    return findings.dataset.standing is Standing.RUNNING
+
+
+def _label(findings: Findings) -> str:
+    if not findings.stamp:
+        return ""
+    simulated, everyone = (
+        findings.dataset.simulated_readers,
+        findings.dataset.sittings["participant"].nunique(),
+    )
+    if simulated in (0, everyone):
+        return "These readers are simulated: the figures say nothing about people or real translations."
+    return f"Simulated readers are mixed in ({simulated:,} of {everyone:,}): do not publish these figures."
+
+
+def _shown(findings: Findings, claims: list[Claim]) -> Iterator[str]:
+    measure, first = findings.primary, claims[0]
+    scope = (
+        ", and this should hold for texts like them"
+        if first.holds_for_new_texts
+        else "; not shown for others"
+    )
+    yield f"{first.words} on {these_texts(measure.all_pairs.texts)}{scope}."
+    yield f"The {'gap is' if len(first.pairs) == 1 else 'gaps are'} {margin(measure, first)}."
+    for claim in claims[1:_MOST_CLAIMS]:
+        scope = "; this should hold for new texts too" if claim.holds_for_new_texts else ", on these texts"
+        only = measure.all_pairs.texts == 1
+        yield f"{claim.words}, by {margin(measure, claim)}{'' if only else scope}."
+    pairs = findings.deciding(measure).pairs
+    if more := sum(len(claim.pairs) for claim in claims[_MOST_CLAIMS:]):
+        yield f"The report lists {counted(more, 'more difference')}."
+    if undecided := [pair for pair in pairs if not pair.winner]:
+        which = f"{undecided[0].a} and {undecided[0].b}"
+        if len(undecided) > 1:
+            which = f"the other {len(undecided)} {'steps' if findings.decided_by_steps else 'pairs'}"
+        between = "between" if len(undecided) == 1 else "for"
+        yield f"No difference is shown {between} {which}, which does not mean that there is none."
+    if not findings.single_look and findings.dataset.standing is not Standing.REACHED_PLAN:
+        yield "A winner found by watching the results tends to look better than it is: expect a smaller gap."
+
+
+def _not_shown(findings: Findings) -> Iterator[str]:
+    measure = findings.primary
+    comparison = findings.deciding(measure)
+    pair = widest(comparison.pairs)
+    if len(findings.systems) == 1:
+        only = comparison.systems[0]
+        yield f"There is nothing to compare: {only.system} is the only system."
+        yield f"Its average is {measure.show_level(only.score)}."
+        return
+    if pair is None:
+        yield f"{'Too early to say' if _open(findings) else 'No result'}: not enough data to compare systems."
+        yield "A comparison needs several readers for each system, on texts that the systems share."
+        return
+    quality = f"rated higher for {measure.name}" if measure.is_rating else "understood better"
+    if _open(findings):
+        yield f"Too early to say which system is {quality}."
+    elif findings.decided_by_steps:
+        yield f"No step was shown to change {measure.name} on {these_texts(comparison.texts)}."
+    else:
+        yield f"No system was shown to be {quality} than another on {these_texts(comparison.texts)}."
+    ahead, behind = sides(pair)
+    if abs(known(pair.difference)) < 1e-9:
+        yield f"The systems are level, but a gap of {measure.show_gaps(measure.interval(pair))} is possible."
+    else:
+        yield f"The widest gap, {ahead} over {behind}, is {measure.lead(pair)}, and may be chance."
+    if not _open(findings):
+        yield "That does not show that the systems are equal."
+    if unread := [score.system for score in comparison.systems if score.adjusted is None]:
+        yield f"There is not enough data on {listed(unread)}."
+
+
+def _ratings(findings: Findings) -> Iterator[str]:
+    for measure in findings.ratings:
+        if measure is not findings.primary and (claims := claims_on(findings, measure)):
+            yield f"{claims[0].words}, on {these_texts(measure.all_pairs.texts)}."
+
+
+def _basis(findings: Findings) -> str:
+    found, standing = findings.primary.all_pairs, findings.dataset.standing
+    test = f"Here {_ANYTIME}." if findings.anytime_only and standing.single_look else _TESTS[standing]
+    kind = "rated" if findings.primary.is_rating else "answered"
+    sittings = counted(found.sittings, f"{kind} sitting" if findings.ratings else "sitting")
+    return f"Based on {sittings} by {counted(found.participants, 'reader')}. {test}"

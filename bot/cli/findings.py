@@ -1,0 +1,36 @@
+"""Findings from answers that were gathered elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def analyze(
+    answers: Annotated[
+        Path, typer.Argument(help="A CSV, TSV or xlsx table: participant, text, system, question, correct.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("report"),
+    study: Annotated[
+        Path | None, typer.Option(help="The study, for its wording, tags, order and reference.")
+    ] = None,
+) -> None:
+    """Write the report from any table of answers."""
+    from rich.console import Console
+
+    from analysis.importing import read_answers
+    from analysis.matura_tables import matura_tables_text
+    from analysis.report import write_report
+    from content.loading import require_study
+
+    with Console(stderr=True).status("Reading the answers") as status:
+        dataset = read_answers(answers, require_study(study) if study else None)
+        status.update(f"Analysing {len(dataset.answers):,} answers")
+        brief = write_report(dataset, out)
+    for warning in (*dataset.notes, *brief.attention):
+        typer.echo(f"Warning: {warning}", err=True)
+    parts = ("\n".join(brief.verdict), matura_tables_text(dataset), f"Report: {out / 'report.html'}")
+    typer.echo("\n\n".join(filter(None, parts)))
