@@ -88,7 +88,7 @@ def estimate(layout: Layout, scores: Floats, contrasts: Floats) -> Estimates:
     df = seen**2 / np.maximum(spread, np.finfo(float).tiny)
     # A weight that no residual reflects belongs to a person on whom the contrast hangs.
     whole = np.einsum("jc,jk,kc->c", contrasts, weights.T @ (counts.reshape(-1, 1) * weights), contrasts)
-    # A text read once has no residual either, but must not cost every system its score: the rest speak for it.
+    # A text read once has no residual either, but must not cost every system its score.
     lone = np.count_nonzero(per_text == 1) * (contrasts.sum(axis=0) / len(scores)) ** 2
     enough = estimable & (seen + lone > whole * (1 - 1e-7)) & (seen > lone) & (df > MIN_DF - 1e-7)
     variance *= 1 + lone / np.where(enough, seen, 1)

@@ -3,7 +3,7 @@
 import math
 import textwrap
 
-from analysis.comparison import MIN_SHARED_TEXTS
+from analysis.design import Design
 from analysis.phrases import counted, listed, number, one_line, percent
 from analysis.planning import MAX_READERS, MAX_TEXTS, Planner
 from analysis.power_curve import PowerCurve
@@ -37,6 +37,10 @@ def _points(difference: float) -> str:
     return f"{100 * difference:.3g} point{'' if difference == 0.01 else 's'}"
 
 
+def _chance(power: float) -> str:
+    return ">99%" if power > 0.99 else percent(power)
+
+
 def _many(found: int | None, most: int = MAX_READERS) -> str:
     return f"over {most:,}" if found is None else f"{found:,}"
 
@@ -59,12 +63,11 @@ def _answers(curve: PowerCurve) -> list[str]:
         lines.append(f"In the study's settings: participants = {needed}{rounded}.")
     if readers:
         smallest = planner.difference_for(readers)
+        reach = f"can detect {_points(smallest)}" if smallest else "cannot detect any difference"
         lines += [
             "",
-            f"With {counted(readers, 'reader')}, no difference can be detected with {target} power."
-            if smallest is None
-            else f"With {counted(readers, 'reader')}, you can detect {_points(smallest)} with {target} power.",
-            f"The chance of detecting {points} is then {percent(planner.power(readers, curve.difference))}.",
+            f"With {counted(readers, 'reader')}, you {reach} with {target} power.",
+            f"The chance of detecting {points} is then {_chance(planner.power(readers, curve.difference))}.",
         ]
     return list(map(_paragraph, lines))
 
@@ -73,7 +76,7 @@ def _curve(curve: PowerCurve) -> list[str]:
     lines = [f"Chance of detecting {_points(curve.difference)}", f"{'Readers':>9}  Power"]
     for readers in curve.steps:
         power = curve.planner.power(readers, curve.difference)
-        lines.append(f"{readers:>9,}  {percent(power):>5}  {'#' * round(power * _BAR)}".rstrip())
+        lines.append(f"{readers:>9,}  {_chance(power):>5}  {'#' * round(power * _BAR)}".rstrip())
     return lines
 
 
@@ -103,9 +106,8 @@ def _looking_early(curve: PowerCurve) -> list[str]:
 def _new_texts(planner: Planner, difference: float) -> list[str]:
     design = planner.design
     scope = (
-        f"The figures above are for a claim about this study's {counted(design.shared_texts, 'text')}. A claim "
-        f"about other texts like them needs at least {MIN_SHARED_TEXTS}, and for {_points(difference)} with "
-        f"{percent(planner.target)} power:"
+        f"The figures above are for a claim about this study's {counted(design.shared_texts, 'text')}. "
+        f"To show {_points(difference)} for other texts like these, with {percent(planner.target)} power:"
     )
     lines = ["New texts", _paragraph(scope), f"{'Readers per cell':>18}  {'Texts':>7}  {'Readers':>9}"]
     for per_cell in _FILLS:
@@ -116,21 +118,16 @@ def _new_texts(planner: Planner, difference: float) -> list[str]:
             readers = math.ceil(sittings / min(design.texts_each, texts)) if texts else None
             lines.append(f"{per_cell:>18}  {_many(texts, MAX_TEXTS):>7}  {_many(readers):>9}")
     fewest = _many(planner.texts_for(difference, math.inf), MAX_TEXTS)
-    return [*lines, f"However many people read them, it takes {fewest} texts."]
+    return [*lines, f"However many people read them, it takes no fewer than {fewest} texts."]
 
 
 def _assumptions(study: Study, planner: Planner) -> list[str]:
     design, settings = planner.design, study.settings
-    steps = len(settings.order) == len(design.systems)
     lines = [
         "A point is 1% of a rating's range, so one step of the scale is 33 points."
         if design.rated
-        else f"A point is 1% of the questions, of which a text has about {design.questions:.2g}.",
-        "The test is two-sided at 5%."
-        if len(design.family) == 1
-        else f"The test is two-sided at 5%, with Holm's correction over {len(design.family)} pairs"
-        f"{' (adjacent steps, and first against last)' if steps else ''}. Power is for one given pair; it is somewhat "
-        "higher when other pairs clearly differ too.",
+        else f"A point is 1% of the questions, of which a text has about {round(design.questions, 1):g}.",
+        _test(design, ordered=len(settings.order) == len(design.systems)),
         *_variances(planner),
         "Readers are people who finish all their texts. Recruit more, for those who are screened out, drop "
         "out or are left out.",
@@ -149,6 +146,16 @@ def _assumptions(study: Study, planner: Planner) -> list[str]:
     return lines
 
 
+def _test(design: Design, *, ordered: bool) -> str:
+    if len(design.family) == 1:
+        return "The test is two-sided at 5%."
+    which = " (adjacent steps, and first against last)" if ordered else ""
+    return (
+        f"The test is two-sided at 5%, with Holm's correction over {len(design.family)} pairs{which}. "
+        "Power is for one given pair, and is higher when other pairs clearly differ too."
+    )
+
+
 def _variances(planner: Planner) -> list[str]:
     variances, questions = planner.variances, planner.design.questions
     within, between = (
@@ -156,8 +163,8 @@ def _variances(planner: Planner) -> list[str]:
         for variance in (variances.within_cell(questions), variances.between_cells(questions))
     )
     spread = (
-        f"Scores average {percent(variances.score)}. Their standard deviation is {within} points among readers "
-        f"of one translation, and a system's luck with a text adds {between}."
+        f"Scores average {percent(variances.score)}. Their standard deviation is {within} points among "
+        f"readers of one translation, and a system's luck with a text adds {between}."
     )
     pilot = variances.pilot
     if pilot is None:
@@ -167,8 +174,8 @@ def _variances(planner: Planner) -> list[str]:
         *([] if pilot.measured_readers or planner.design.texts_each == 1 else ["how steady a reader is"]),
     ]
     source = (
-        f"Those figures come from the pilot's {pilot.sittings:,} sittings, so the numbers of readers are good "
-        f"to about {percent(math.sqrt(2 / pilot.df))} (one standard error)."
+        f"Those figures come from the pilot's {pilot.sittings:,} sittings, so the numbers of readers are "
+        f"good to about {percent(math.sqrt(2 / pilot.df))} (one standard error)."
     )
     if unmeasured:
         source += f" The pilot could not measure {listed(unmeasured)}; a typical value stands in."

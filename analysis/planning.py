@@ -42,24 +42,24 @@ class Planner:
         df = self._df(readers)
         if df < MIN_DF:
             return 0.0
-        noise, luck = self._parts(difference)
+        unit = design.unit_variance(fill)
+        # Thinly filled cells get uneven weights, and a reader's ability then cancels less.
+        evenness = design.unit_variance(1) / fill / unit
+        noise, luck = self._parts(difference, evenness)
         systems, texts = len(design.systems), design.texts
         # Luck with a text cancels from the estimate as far as cells fill evenly, but stays in the residuals.
         in_estimate = fill % 1 * (1 - fill % 1) / fill
         in_residuals = (1 - 1 / texts) * (1 - 1 / systems) / (1 - 1 / (systems * max(fill, 1)))
-        unit = design.unit_variance(fill)
         actual = unit * (noise + luck * in_estimate)
         reported = unit * (noise + luck * in_residuals) * _spread(df)
         floor = variance_floor(
             np.array([self._sittings(system, fill) for system in design.pair]) * design.questions
         )
-        if single_look:
-            critical = special.stdtrit(df, 1 - self.alpha / 2)
-        else:
+        critical = float(special.stdtrit(df, 1 - self.alpha / 2))
+        if not single_look:
             sittings = readers * design.texts_each
-            critical = anytime.critical_value(
-                self.alpha, np.array(df), anytime.prior_share(sittings, sittings)
-            )
+            share = anytime.prior_share(sittings, sittings)
+            critical = float(anytime.critical_value(self.alpha, np.array(df), share))
         return _chance_above(difference, actual, critical * np.sqrt(np.maximum(reported, floor.sum())))
 
     def power_on_new_texts(self, texts: int, fill: float, difference: float) -> float:
@@ -86,12 +86,13 @@ class Planner:
         found = low + bisect_left(range(low, high + 1), self.target, key=power)
         return found if found <= high else None
 
-    def _parts(self, difference: float) -> tuple[float, float]:
+    def _parts(self, difference: float, evenness: float = 1) -> tuple[float, float]:
         """A sitting's own variance and its cell's, which both shrink as two scores move towards 0 and 1."""
         variances, questions = self.variances, self.design.questions
         centre = min(max(variances.score, difference / 2), 1 - difference / 2)
         scale = (centre * (1 - centre) - difference**2 / 4) / (variances.score * (1 - variances.score))
-        noise = variances.reader * self.design.reader_effect_left + variances.answer / questions
+        left = 1 - evenness * (1 - self.design.reader_effect_left)
+        noise = variances.reader * left + variances.answer / questions
         return max(scale * noise, 1e-12), max(scale * variances.between_cells(questions), 0)
 
     def _sittings(self, system: str, fill: float) -> float:

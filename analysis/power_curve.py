@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.planning import MAX_READERS, Planner
 from analysis.figures.charts import BLUE, INK
+from analysis.planning import MAX_READERS, Planner
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,8 +1,10 @@
 """Simulated readers: a seeded logit model in which each system's expected score is chosen."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from random import Random
+from statistics import fmean
 
 import numpy as np
 from scipy import optimize, special
@@ -20,6 +22,7 @@ SYSTEM_QUESTION_SD = 0.8
 
 # Far enough for a quality of 0 or 1 to mean never or always.
 _EXTREME_LOGIT = 40
+_TUNING_ROUNDS = 10
 
 
 @cache
@@ -43,7 +46,8 @@ def offset_for(score: float, logits: Floats, weights: Floats, sd: float) -> floa
 class ReaderModel:
     """Readers, texts and questions differ, and each system has its good and bad texts and questions.
 
-    A system's quality is exactly its expected score over its own texts, so equal qualities are a true tie.
+    A system's quality is its expected score on the study's texts, so equal qualities are a true tie.
+    For a system that lacks some texts it is the adjusted score, since that is what gets compared.
     """
 
     def __init__(self, study: Study, qualities: Mapping[str, float], seed: int) -> None:
@@ -54,8 +58,7 @@ class ReaderModel:
         self._seed = seed
         self._abilities: dict[int, float] = {}
         self._logits = _draw_logits(study, Random(f"material {seed}"))
-        for system in dict.fromkeys(cell.system for cell in study.cells):
-            self._centre([cell for cell in study.cells if cell.system == system], qualities[system])
+        self._tune(qualities)
 
     def chance(self, reader: int, cell: Cell, question_id: str) -> float:
         """Of a right answer. Everyone passes an attention check, and the control guesses."""
@@ -79,13 +82,36 @@ class ReaderModel:
         understood = float(self.chances(reader, cell).mean())
         return 1 + sum(rng.random() < understood for _ in range(3))
 
-    def _centre(self, cells: list[Cell], quality: float) -> None:
+    def _tune(self, qualities: Mapping[str, float]) -> None:
+        cells = list(self._logits)
         asked = [cell for cell in cells if scored_questions(self._study, cell)] or cells
-        sizes = np.array([len(self._logits[cell]) for cell in asked])
-        logits = np.concatenate([self._logits[cell] for cell in asked])
-        offset = offset_for(quality, logits, np.repeat(1 / sizes / len(asked), sizes), READER_SD)
+        own: dict[str, list[Cell]] = defaultdict(list)
+        for cell in asked:
+            own[cell.system].append(cell)
+        complete = len(asked) == len(own) * len({cell[:2] for cell in asked})
+        ease: dict[Cell, float] = defaultdict(float)
+        for _ in range(1 if complete else _TUNING_ROUNDS):
+            for system, texts in own.items():
+                self._centre(system, texts, qualities[system] + fmean(ease[cell] for cell in texts))
+            if not complete:
+                ease = self._ease(asked, qualities)
+
+    def _centre(self, system: str, cells: list[Cell], score: float) -> None:
+        sizes = np.array([len(self._logits[cell]) for cell in cells])
+        logits = np.concatenate([self._logits[cell] for cell in cells])
+        offset = offset_for(score, logits, np.repeat(1 / sizes / len(cells), sizes), READER_SD)
+        for cell, row in self._logits.items():
+            if cell.system == system:
+                row += offset
+
+    def _ease(self, cells: list[Cell], qualities: Mapping[str, float]) -> dict[Cell, float]:
+        """For each cell, how far its text lifts the systems above their qualities."""
+        points, weights = normal_grid()
+        lifts = defaultdict(list)
         for cell in cells:
-            self._logits[cell] += offset
+            expected = special.expit(self._logits[cell][:, None] + READER_SD * points) @ weights
+            lifts[cell[:2]].append(expected.mean() - qualities[cell.system])
+        return {cell: fmean(lifts[cell[:2]]) for cell in cells}
 
 
 def scored_questions(study: Study, cell: Cell) -> int:

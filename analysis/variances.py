@@ -90,16 +90,17 @@ def from_pilot(dataset: Dataset) -> Variances:
     residuals, df = _residuals(layout, y)
     if df < _MIN_DF:
         raise too_small
-    if residuals @ residuals < 1e-12:
+    squares = float(residuals @ residuals)
+    if squares < 1e-12:
         raise Refusal("The pilot's readers all scored alike, so it cannot show how much scores vary.")
 
     texts, questions = len(layout.per_cell()), 1 / float((1 / scores["answers"]).mean())
     model = assumed(texts, questions, float(y.mean()))
-    within, between = _split(layout, y, float(residuals @ residuals), df)
+    within, between = _split(layout, y, squares, df, model.between_cells(questions))
     if within is None or between is None:
         # One text has no luck in its residuals; several have it in the model's proportion.
         luck = model.between_cells(questions) / model.within_cell(questions)
-        within = float(residuals @ residuals) / df / (1 + luck * (1 - 1 / texts))
+        within = squares / df / (1 + luck * (1 - 1 / texts))
     persistence = _persistence(layout, residuals)
     if persistence is None:
         reader = within * model.reader / model.within_cell(questions)
@@ -136,8 +137,10 @@ def _residuals(layout: Layout, y: Floats) -> tuple[Floats, int]:
     return centred - systems @ effects, len(y) - len(per_text) - int(rank)
 
 
-def _split(layout: Layout, y: Floats, squares: float, df: int) -> tuple[float, float] | tuple[None, None]:
-    """The variances within and between cells, by analysis of variance, if the pilot can tell them apart."""
+def _split(
+    layout: Layout, y: Floats, squares: float, df: int, typical: float
+) -> tuple[float, float] | tuple[None, None]:
+    """The variances within and between cells, if analysis of variance can tell them apart."""
     counts = layout.per_cell()
     cells = np.count_nonzero(counts)
     df_within = len(y) - cells
@@ -145,7 +148,12 @@ def _split(layout: Layout, y: Floats, squares: float, df: int) -> tuple[float, f
         return None, None
     means = layout.per_cell(y) / np.maximum(counts, 1)
     within = float(((y - means[layout.text, layout.system]) ** 2).sum() / df_within)
-    between = (squares - df * within) / (df - df_within) / (len(y) / cells)
+    fill = len(y) / cells
+    between = (squares - df * within) / (df - df_within) / fill
+    # A small pilot often finds no luck at all, and would then promise far too few texts.
+    error = math.sqrt(2 / (df - df_within)) * (within / fill + typical)
+    if error > max(typical, between) / 2:
+        return None, None
     return within, max(0.0, float(between))
 
 

@@ -60,7 +60,8 @@ def plan(
         from analysis.figures.pictures import render
 
         out.mkdir(parents=True, exist_ok=True)
-        for extension, picture in render(curve, ("png", "pdf")).items():
+        stamp = "Variances from a pilot" if pilot else "Assumed variances"
+        for extension, picture in render(curve, ("png", "pdf"), stamp).items():
             (out / f"power-curve.{extension}").write_bytes(picture)
         typer.echo(f"\nThe power curve is in {out / 'power-curve.png'} and .pdf.")
 

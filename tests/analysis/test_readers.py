@@ -1,8 +1,10 @@
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from analysis.comparison import compare
 from analysis.readers import ReaderModel
 from content.problems import Refusal
 from content.study import NO_TEXT, Cell, Question
@@ -18,6 +20,22 @@ def test_a_system_s_quality_is_its_expected_score():
         cells = [cell for cell in study.cells if cell.system == system]
         chances = [model.chances(reader, cell) for reader in range(4000) for cell in cells]
         assert np.mean(chances) == pytest.approx(quality, abs=0.006)
+
+
+def test_equal_qualities_tie_even_where_a_system_lacks_texts():
+    study = shaped_study(8, 3, 2)
+    kept = tuple(row for row in study.translations if row.system != "s3" or row.text in ("t1", "t2"))
+    study = study.model_copy(update={"translations": kept})
+    model = ReaderModel(study, dict.fromkeys(study.systems, 0.6), seed=3)
+    rows = [
+        (reader, cell.text, cell.system, model.chances(reader, cell).mean(), 2)
+        for reader in range(1000)
+        for cell in study.cells
+    ]
+    scores = pd.DataFrame(rows, columns=["participant", "text", "system", "score", "answers"])
+    found = compare(scores, systems=study.systems, planned_sittings=None, single_look=True)
+    assert [pair.difference for pair in found.pairs] == pytest.approx([0, 0, 0], abs=0.002)
+    assert abs(found.systems[2].score - 0.6) > 0.02
 
 
 def test_the_seed_settles_every_chance_whoever_is_asked_first():
