@@ -8,7 +8,7 @@ from content.problems import Level, Problem, Refusal
 from content.reading.assembly import Draft, assemble
 from content.reading.faults import Faults, counted, listed
 from content.reading.rows import read_rows
-from content.reading.settings import Typed, typed_settings, valid_settings
+from content.reading.settings import UNKNOWN_LANGUAGE, Typed, typed_settings, valid_settings
 from content.reading.sources import Sources, find_sources
 from content.reading.wording import read_wording
 from content.study import Study
@@ -25,6 +25,7 @@ _WITH_TRANSLATIONS = (
     errors.check_systems,
     errors.check_questions_have_texts,
     translations.check_coverage,
+    translations.check_stray_ids,
     translations.check_translations,
     translations.check_artefacts,
     design.check_time,
@@ -71,11 +72,11 @@ def _load(sources: Sources, faults: Faults) -> Study:
     rows = read_rows(sources, settings, faults)
     found = typed or Typed(sources.name)
     draft = assemble(found, settings, rows, read_wording(sources, found, faults), faults)
-    _check(draft, sources, faults, settings_read=typed is not None)
+    _check(draft, sources, faults)
     return draft.study
 
 
-def _check(draft: Draft, sources: Sources, faults: Faults, *, settings_read: bool) -> None:
+def _check(draft: Draft, sources: Sources, faults: Faults) -> None:
     """Skips the checks that would only echo a part's being unreadable."""
     for check in _ALWAYS:
         check(draft, faults)
@@ -90,5 +91,5 @@ def _check(draft: Draft, sources: Sources, faults: Faults, *, settings_read: boo
         return
     for check in _WITH_TRANSLATIONS:
         check(draft, faults)
-    if settings_read and "questions" not in sources.broken:
+    if draft.study.settings.language != UNKNOWN_LANGUAGE and "questions" not in sources.broken:
         errors.check_texts_have_tasks(draft, faults)

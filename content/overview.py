@@ -63,7 +63,7 @@ def _tasks(study: Study, pairs: list[tuple[str, str]]) -> str:
         ratings = f"one rating ({' or '.join(study.settings.ratings)})"
         return " or ".join(filter(None, (questions, ratings)))
     ratings = " and ".join(study.settings.ratings)
-    return ", then ".join(filter(None, (questions, ratings and f"rating its {ratings}")))
+    return ", then ".join(filter(None, (questions, ratings and f"rating {ratings}")))
 
 
 def _size(study: Study) -> str:

@@ -16,7 +16,9 @@ _BRISK_WORDS_A_MINUTE = 200
 _BRISK_SECONDS_A_QUESTION = 10
 
 _DROPPED = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u030a\u0333\u033f]")
-_GARBLED = re.compile("[\ufffd\x80-\x9f]|[ÃÅÄÐ][\xa1-\xbf‚„…†‡‰‘’“”–—™›]|â€")
+_GARBLED = re.compile(
+    "[\ufffd\x80-\x9f]|[ÃÅÄÐ][\xa1-\xbf‚„…†‡‰‘’“”–—™›]|â€|[a-z][ŽŸŠÕÓ‡]|Ѓ[a-z]|[a-z][³¹¿][a-z]"
+)
 
 
 def check_question_quality(draft: Draft, faults: Faults) -> None:

@@ -8,6 +8,7 @@ from content.chunking import MAX_UNITS, utf16_units
 from content.problems import Problem
 from content.reading.assembly import Draft
 from content.reading.faults import Faults, counted, few, quoted, suggestion
+from content.reading.settings import UNKNOWN_LANGUAGE
 from content.reading.text import folded, one_line
 from content.study import NO_TEXT
 
@@ -105,6 +106,8 @@ def check_questions_have_texts(draft: Draft, faults: Faults) -> None:
     # A mistyped id most likely belongs to a text that has no questions.
     texts = sorted(study.texts_by_id, key=lambda text: text in draft.asked)
     for number, ((text, language), question) in enumerate(reversed(orphans.items())):
+        if text in study.texts_by_id and study.settings.language == UNKNOWN_LANGUAGE:
+            continue
         if text in study.texts_by_id:
             others = few([other for other in study.languages if study.translations_of(text, other)])
             message = (

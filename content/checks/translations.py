@@ -7,13 +7,15 @@ from functools import lru_cache
 import regex
 
 from content.reading.assembly import Draft
-from content.reading.faults import Faults, counted, few
+from content.reading.faults import Faults, counted, few, nearest, quoted
 from content.reading.languages import language_name, usual_script
+from content.reading.settings import UNKNOWN_LANGUAGE
 from content.reading.text import one_line
 from content.study import Translation
 
 _SHORT, _LONG = 0.6, 1.8
 _COPIED = 0.8
+_STRAYS = 20
 _WORD = regex.compile(r"\p{L}{2,}")
 _LETTERS = regex.compile(r"\p{L}+")
 _MIXED_SCRIPTS = {
@@ -61,6 +63,20 @@ def check_coverage(draft: Draft, faults: Faults) -> None:
             faults.warn_each(
                 draft.where(row), kind, f"{system} lacks {len(lacking):,} of {len(pairs):,}: {few(lacking)}"
             )
+
+
+def check_stray_ids(draft: Draft, faults: Faults) -> None:
+    """A mistyped id in the translations makes a text of its own, which fills a gap in another."""
+    systems: dict[str, set[str]] = {}
+    for row in draft.study.translations:
+        systems.setdefault(row.text, set()).add(row.system)
+    strays = [
+        row for row in draft.study.translations if row.text not in draft.asked and len(systems[row.text]) == 1
+    ]
+    for row in strays[:_STRAYS]:
+        if close := nearest(row.text, (text for text, own in systems.items() if row.system not in own)):
+            kind = "a text has one translation and no questions, so its id may be mistyped"
+            faults.warn_each(draft.where(row), kind, f"{row.text}: did you mean {quoted(close)}?")
 
 
 def check_translations(draft: Draft, faults: Faults) -> None:
@@ -131,7 +147,7 @@ def _in_another_script(translation: str, language: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _foreign_letters(language: str) -> regex.Pattern[str] | None:
-    script = usual_script(language) if language != "und" else ""
+    script = usual_script(language) if language != UNKNOWN_LANGUAGE else ""
     own = "".join(rf"\p{{Script={name}}}" for name in _MIXED_SCRIPTS.get(script, (script,)))
     try:
         return regex.compile(rf"[^\P{{L}}{own}]+") if script else None

@@ -63,21 +63,21 @@ def ids_for_links(links: Sequence[str]) -> dict[str, str]:
 
 
 def aligned(files: Sequence[Lines], ids: Lines | None) -> tuple[list[Lines], Lines | None]:
-    """The same files at the same length. Blank lines at the very end do not count."""
+    """The same files at the same length. Blank lines at the end do not count: they could hide a dropped line."""
     everything = [*files, *filter(None, [ids])]
     counts = [file.last_filled for file in everything]
     # Where there are no ids to go by, the odd one out is most likely at fault.
     wanted = ids.last_filled if ids else max(counts, key=lambda count: (counts.count(count), count))
     model = ids or everything[counts.index(wanted)]
-    odd = [file for file in files if file.last_filled > wanted or len(file.lines) < wanted]
+    odd = [file for file in files if file.last_filled != wanted]
     if odd:
         told = "\n".join(
             f"{file.name} has {counted(file.last_filled, 'line')}, but {model.name} has {wanted:,}."
             for file in odd
         )
         raise Refusal(
-            f"{told}\nEvery file needs the same lines in the same "
-            "order: find the one that was dropped or split."
+            f"{told}\nEvery file needs the same lines, blank ones at the end aside: "
+            "find the one that was dropped or split."
         )
     return [replace(file, lines=file.lines[:wanted]) for file in files], ids and replace(
         ids, lines=ids.lines[:wanted]

@@ -26,14 +26,15 @@ def language_code(typed: str) -> str:
         or (script and script not in _english().scripts)
     ):
         return _by_name(typed)
-    return "-".join(filter(None, (language, script if script != usual_script(language) else "", territory)))
+    usual = script == usual_script(language) or (language, script) == ("ko", "Hang")
+    return "-".join(filter(None, (language, "" if usual else script, territory)))
 
 
 def usual_script(code: str) -> str:
     """The script that the code names or implies, such as `Latn`; empty if unknown."""
     language, _, script, *_ = parse_locale(code, sep="-")
     likely = get_global("likely_subtags").get(language, language)
-    return script or parse_locale(likely)[2] or ""
+    return str(script or parse_locale(likely)[2] or "")
 
 
 def language_name(code: str) -> str:

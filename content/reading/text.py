@@ -6,14 +6,21 @@ import chardet
 
 from content.reading.faults import Unreadable
 
+_USUAL = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5"),
+]
+_RARER = ["mac-roman", "iso8859-2", "euc-jp", "koi8-r"]
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
 
 
 def decode(data: bytes, name: str) -> str:
-    # Plain ASCII can look like UTF-7 or HZ, and no spreadsheet saves those.
-    encoding = chardet.detect(
-        data, max_bytes=len(data) or 1, prefer_superset=True, exclude_encodings=["utf-7", "hz"]
-    )["encoding"]
+    # Shift JIS starts its punctuation with 0x81. In English text, the rarer encodings would claim it.
+    likely = _USUAL if b"\x81" in data else [*_USUAL, *_RARER]
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True, include_encodings=likely)[
+        "encoding"
+    ]
     try:
         return data.decode(encoding or "utf-8").removeprefix("\ufeff")
     except UnicodeError:

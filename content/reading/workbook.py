@@ -20,6 +20,8 @@ from content.reading.grid import Grid
 
 _RETYPE = "format the cell as Text and type it again"
 _LAST_ROW = 1_048_576
+# Formatting can stretch each row to the last of 16,384 columns.
+_COLUMNS = 500
 # Excel shows these by the computer's regional settings, which the file does not record.
 _REGIONAL = re.compile(
     r"^mm-dd-yy$|^m/d/yy h:mm$|\[\$-(?:F[48]00|x-sys)|^(?!\[\$-(?:409|809|en)).*(?:mmm|ddd)", re.I
@@ -58,14 +60,14 @@ def _rows(sheet: Any, name: str, refused: dict[tuple[int, int], str]) -> Iterato
             if number > _LAST_ROW:
                 raise ValueError(number)
             row = []
-            for column, cell in enumerate(cells):
+            for column, cell in enumerate(cells[:_COLUMNS]):
                 try:
                     row.append("" if cell.value is None else _shown(cell, sheet.parent.epoch))
                 except ValueError as fault:
                     refused[number, column] = str(fault)
                     row.append(str(cell.value))
             # A cell that is merged downwards, as a text's id over its questions, holds for each of its rows.
-            for column, (last, value) in carried.items():
+            for column, (last, value) in carried.items() if any(row) else ():
                 if number <= last:
                     row += [""] * (column + 1 - len(row))
                     row[column] = value

@@ -1,0 +1,61 @@
+"""Times `matura check` on a study in each form, and the table reader on a million rows.
+
+    python tests/benchmarks/check.py STUDY_FOLDER
+
+The folder holds `study.toml` and CSV tables. Exits 1 if two forms give different studies.
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+
+from content.tables import Layout, read_table
+from study_forms import FORMS, Material, loaded
+
+RUNS = 3
+ROWS = 1_000_000
+
+
+def median_seconds(action, *arguments):
+    times = []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        action(*arguments)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def check(path):
+    subprocess.run([sys.executable, "-m", "bot", "check", str(path)], check=True, capture_output=True)
+
+
+def write_answers(path):
+    columns = ("participant", "text", "system", "question", "correct", "outcome", "scored")
+    with path.open("w", encoding="utf-8") as file:
+        print(*columns, sep=",", file=file)
+        for n in range(ROWS):
+            print(f"p{n // 20},t{n // 5 % 500},s{n // 5 % 7},q{n % 5},{n % 2},wrong,1", file=file)
+    return Layout(columns)
+
+
+def main(folder):
+    study = loaded(folder)
+    print(f"{study.name}: {len(study.texts)} texts, {len(study.cells)} cells; median of {RUNS} runs")
+    digests = {study.digest}
+    with tempfile.TemporaryDirectory() as scratch:
+        for form in FORMS:
+            path = Material.of(folder).save(Path(scratch), form)
+            digests.add(digest := loaded(path).digest)
+            print(f"check, {form:12} {median_seconds(check, path):5.1f} s   digest {digest}")
+        answers = Path(scratch) / "answers.csv"
+        print(f"read {ROWS:,} rows {median_seconds(read_table, answers, write_answers(answers)):5.1f} s")
+    return len(digests) > 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)

@@ -1,0 +1,70 @@
+import pytest
+
+from content.shuffling import keeps_order
+from content.study import Question
+
+
+def question(option, tags=()):
+    return Question(
+        text="t",
+        language="en",
+        id="q",
+        question="?",
+        options=("one", "two", "three", option),
+        key=0,
+        tags=tags,
+    )
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        *(
+            "All of the above",
+            "None of the above.",
+            "none of these",
+            "Both A and B",
+            "A, B and C",
+            "(a) or (c)",
+        ),
+        *("Neither", "Both are correct", "All answers are correct", "Only option B is true", "B", "A & C"),
+        *("Wszystkie powyższe", "Żadna z powyższych", "Odpowiedzi A i B są poprawne"),
+        *("Todas las anteriores", "Ninguna de las anteriores", "Tanto A como B", "A y C"),
+        *("Alle oben genannten", "Keine der Antworten", "Sowohl A als auch B", "Nichts davon"),
+        *("上記のすべて", "いずれでもない", "AとBの両方", "ＡとＣ", "كل ما سبق", "لا شيء مما سبق", "أ و ب"),
+    ],
+)
+def test_options_that_refer_to_others_stay_in_place(option):
+    assert keeps_order(question(option))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        *(
+            "Vitamin A",
+            "A dog",
+            "Plan B",
+            "Vitamins A and C",
+            "All of the villagers",
+            "Above the clouds",
+            "None",
+        ),
+        *(
+            "Both parents",
+            "The other team",
+            "Voy a Madrid",
+            "Wszystkie dzieci",
+            "Alle Kinder",
+            "すべての学生",
+            "أب",
+        ),
+        "He had no other choice",
+    ],
+)
+def test_ordinary_options_are_shuffled(option):
+    assert not keeps_order(question(option))
+
+
+def test_the_tag_fixed_keeps_any_order():
+    assert keeps_order(question("four", tags=("fixed",)))
