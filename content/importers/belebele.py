@@ -147,10 +147,13 @@ def _item(line: str, where: str) -> _Item:
     key = cells["correct_answer_num"].removesuffix(".0")
     if key not in ("1", "2", "3", "4"):
         raise Refusal(f"{where}: correct_answer_num is {quoted(key)}, and must be 1 to 4.")
+    number = cells["question_number"].removesuffix(".0")
+    if not number.isdecimal():
+        raise Refusal(f"{where}: question_number is {quoted(number)}, and must be a whole number.")
     return _Item(
         link=cells["link"],
         split=cells["split"],
-        number=cells["question_number"].removesuffix(".0"),
+        number=number,
         passage=cells["flores_passage"],
         question=cells["question"],
         options=tuple(cells[option] for option in _OPTIONS),

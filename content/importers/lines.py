@@ -63,7 +63,7 @@ def ids_for_links(links: Sequence[str]) -> dict[str, str]:
 
 
 def aligned(files: Sequence[Lines], ids: Lines | None) -> tuple[list[Lines], Lines | None]:
-    """The same files at the same length. Blank lines at the end do not count: they could hide a dropped line."""
+    """The files at one length. Blank lines at the end do not count: they could hide a dropped line."""
     everything = [*files, *filter(None, [ids])]
     counts = [file.last_filled for file in everything]
     # Where there are no ids to go by, the odd one out is most likely at fault.

@@ -50,7 +50,7 @@ def _by_name(typed: str) -> str:
         if code != "und"
     }
     if code := codes.get(typed.strip().casefold()):
-        return code
+        return str(code)
     # A country's code is the usual slip: jp for ja, cz for cs.
     of_country = get_global("likely_subtags").get(f"und_{typed.strip().upper()}", "").split("_")[0]
     close = of_country or codes.get(nearest(typed, codes, cutoff=0.8) or "")
