@@ -20,7 +20,10 @@ def attention(findings: Findings, health: pd.DataFrame) -> tuple[str, ...]:
 
 
 def key_doubt(text: str, question: str, rival: str, votes: int, correct: int) -> str:
-    return f"Check the key of {text} {question}: {votes:,} chose “{one_line(rival, 80)}” and {correct:,} the key."
+    return (
+        f"Check the key of {text} {question}: {votes:,} chose "
+        f"“{one_line(rival, 80)}” and {correct:,} the key."
+    )
 
 
 def _losing_readers(ended: pd.DataFrame) -> Iterator[str]:

@@ -39,8 +39,9 @@ def ranking_claims(measure: Measure) -> list[Claim]:
     for beaten, winners in groups.items():
         alone_on_top = len(beaten) == len(ranked) - 1 > 1
         place = best if alone_on_top else f"{better} than {listed(beaten)}"
+        who = "every other system" if len(winners) == len(ranked) - 1 > 2 else listed(winners)
         pairs = tuple(won[winner, loser] for winner in winners for loser in beaten)
-        claims.append(Claim(f"Readers {verb} {listed(winners)} {place}", pairs))
+        claims.append(Claim(f"Readers {verb} {who} {place}", pairs))
     return claims
 
 
@@ -63,7 +64,7 @@ def margin(measure: Measure, claim: Claim) -> str:
     if len(gaps) == 1:
         return measure.lead(claim.pairs[0])
     least, most = (measure.show_gap(gap, signed=False) for gap in (gaps[0], gaps[-1]))
-    return f"{least} to {most} {'on the 1 to 4 scale' if measure.is_rating else 'points'}"
+    return f"{least} to {most} {measure.unit}"
 
 
 def widest(pairs: Sequence[PairDifference]) -> PairDifference | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def _completed(rows: pd.DataFrame) -> pd.DataFrame:
         "simulated": 0,
         "first_correct": rows["correct"],
     }
-    defaults = {**texts, **flags, "seconds": math.nan}
+    defaults: dict[str, Any] = {**texts, **flags, "seconds": math.nan}
     rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
     rows["outcome"] = rows["outcome"].where(
         rows["outcome"] != "", np.where(rows["correct"], "correct", "wrong")
@@ -151,7 +152,10 @@ def _participants(sittings: pd.DataFrame) -> pd.DataFrame:
 
 def _doubts(rows: pd.DataFrame, studies: list[str], study: Study | None) -> Iterator[str]:
     if len(studies) > 1:
-        yield f"The table mixes the studies {listed(studies)}; the same id is taken for the same text or reader."
+        yield (
+            f"The table mixes the studies {listed(studies)}; "
+            "the same id is taken for the same text or reader."
+        )
     for column in ("system", "text"):
         names = pd.Series(rows[column].unique())
         if len(alike := names[names.str.casefold().duplicated(keep=False)]):
@@ -160,13 +164,17 @@ def _doubts(rows: pd.DataFrame, studies: list[str], study: Study | None) -> Iter
     sizes = counting.groupby([*scoring.TEXT, "sitting"]).size()
     if short := int((sizes < sizes.groupby(scoring.TEXT).transform("max")).sum()):
         yield (
-            f"In {counted(short, 'sitting')} there are fewer questions than in others on the same text, and the "
+            f"In {counted(short, 'sitting')} there are fewer "
+            "questions than in others on the same text, and the "
             "score is over those present. If a question went unanswered, give it a row with correct = 0."
         )
     if study:
         known = questions.by_id(study)
         asked = counting[scoring.QUESTION].drop_duplicates().itertuples(index=False, name=None)
         if strangers := [f"{key[0]} {key[2]}" for key in asked if key not in known]:
-            yield f"The study lacks some questions, which are scored but have no wording or tags: {listed(strangers, 4)}."
+            yield (
+                "The study lacks some questions, "
+                f"which are scored but have no wording or tags: {listed(strangers, 4)}."
+            )
         if strangers := [name for name in counting["system"].unique() if name not in study.systems]:
             yield f"The study has no translations by {listed(strangers)}."

@@ -79,6 +79,9 @@ def matura_tables_text(dataset: Dataset) -> str:
 
 def _grid(heading: list[str], rows: list[str], values: pd.DataFrame, form: Callable[[float], str]) -> str:
     lines = [heading, *([row, *map(form, line)] for row, line in zip(rows, values.to_numpy(), strict=False))]
+    if len(rows) + 5 < len(heading):
+        # Few rows and many systems: on its side, the table fits the terminal.
+        lines = [list(line) for line in zip(*lines, strict=True)]
     lines = [["".join(filter(str.isprintable, one_line(cell, 28))) for cell in line] for line in lines]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     padded = []

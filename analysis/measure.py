@@ -26,6 +26,10 @@ class Measure:
         return self.name != INFORMATIVENESS
 
     @property
+    def unit(self) -> str:
+        return "rating points" if self.is_rating else "points"
+
+    @property
     def ranked(self) -> list[SystemScore]:
         """Best first; then the systems with too little data for an adjusted score."""
         return sorted(self.all_pairs.systems, key=lambda s: (s.adjusted is None, -round(s.adjusted or 0, 9)))
@@ -65,15 +69,18 @@ class Measure:
 
     def lead(self, pair: PairDifference) -> str:
         """The gap between two systems, from the side of the one ahead."""
-        low, high = self.interval(pair)
-        seen = Interval(low, high) if known(pair.difference) >= 0 else Interval(-high, -low)
+        seen = from_the_leader(pair, self.interval(pair))
         size = self.show_gap(abs(known(pair.difference)), signed=False)
-        unit = "on the 1 to 4 scale" if self.is_rating else "points"
-        return f"{size} {unit} (95% interval {self.show_gaps(seen)})"
+        return f"{size} {self.unit} (95% interval {self.show_gaps(seen)})"
 
 
 def known(figure: float | None) -> float:
     return math.nan if figure is None else figure
+
+
+def from_the_leader(pair: PairDifference, interval: Interval | None) -> Interval:
+    low, high = interval or NO_INTERVAL
+    return Interval(low, high) if known(pair.difference) >= 0 else Interval(-high, -low)
 
 
 def sides(pair: PairDifference) -> tuple[str, str]:

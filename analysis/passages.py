@@ -14,7 +14,7 @@ _SENTENCE_END = regex.compile(
 
 
 def passages(question: Question, source: str, translations: Mapping[str, str]) -> dict[str, str]:
-    """By system. The evidence's place in the source says where to look; failing that, the question's words."""
+    """By system. The evidence's place in the source says where to look, or else the question's words."""
     sentences = {system: _sentences(text) for system, text in translations.items()}
     clue = _grams(f"{question.question} {question.options[question.key]}")
     originals = _sentences(source)

@@ -47,7 +47,7 @@ def against_the_rest(
 def gaps(replies: pd.DataFrame) -> pd.DataFrame:
     """Questions read in two systems or more, the most telling first.
 
-    Each system is tested against the rest, with Bonferroni's correction within a question and Holm's over them.
+    Each system is tested against the rest: Bonferroni's correction within a question, Holm's over them.
     """
     cells = _totals(replies, [*QUESTION, "system"]).reset_index()
     cells = cells[cells.groupby(QUESTION)["system"].transform("size") > 1]

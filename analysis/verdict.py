@@ -38,16 +38,15 @@ class Verdict:
 def verdict(findings: Findings, variants: Sequence[Variant]) -> Verdict:
     measure = findings.primary
     if measure.scores.empty:
-        nothing = "Too early to say: no sitting has" if _open(findings) else "No result: no sitting has"
-        rated = " with questions" if findings.ratings else ""
-        return Verdict(
-            _label(findings), f"{nothing.replace('sitting', f'sitting{rated}')} been scored.", (), ""
-        )
+        sitting = "sitting with questions" if findings.ratings else "sitting"
+        return Verdict(_label(findings), f"{_no_answer(findings)}: no {sitting} has been scored.", (), "")
     claims = claims_on(findings, measure)
     headline, *details = _shown(findings, claims) if claims else _not_shown(findings)
-    if against := [variant.rule for variant in variants if variant.changed]:
-        headline += " The result depends on the scoring rules."
-        details.append(f"It changes for at least one pair under: {'; '.join(against)}.")
+    if changed := dict.fromkeys((pair.a, pair.b) for variant in variants for pair in variant.changed):
+        stands = claims and not any((pair.a, pair.b) in changed for pair in claims[0].pairs)
+        headline += f" {'Other differences depend' if stands else 'The result depends'} on the scoring rules."
+        rules = f"{sum(bool(variant.changed) for variant in variants)} of {len(variants)} other scoring rules"
+        details.append(f"Under {rules}, the result changes for {listed((f'{a} against {b}' for a, b in changed), 3)}.")
     details += _ratings(findings)
     return Verdict(_label(findings), headline, tuple(details), _basis(findings))
 
@@ -60,6 +59,10 @@ def claims_on(findings: Findings, measure: Measure) -> list[Claim]:
 
 def _open(findings: Findings) -> bool:
     return findings.dataset.standing is Standing.RUNNING
+
+
+def _no_answer(findings: Findings) -> str:
+    return "Too early to say" if _open(findings) else "No result"
 
 
 def _label(findings: Findings) -> str:
@@ -110,7 +113,7 @@ def _not_shown(findings: Findings) -> Iterator[str]:
         yield f"Its average is {measure.show_level(only.score)}."
         return
     if pair is None:
-        yield f"{'Too early to say' if _open(findings) else 'No result'}: not enough data to compare systems."
+        yield f"{_no_answer(findings)}: not enough data to compare systems."
         yield "A comparison needs several readers for each system, on texts that the systems share."
         return
     quality = f"rated higher for {measure.name}" if measure.is_rating else "understood better"
@@ -122,7 +125,7 @@ def _not_shown(findings: Findings) -> Iterator[str]:
         yield f"No system was shown to be {quality} than another on {these_texts(comparison.texts)}."
     ahead, behind = sides(pair)
     if abs(known(pair.difference)) < 1e-9:
-        yield f"The systems are level, but a gap of {measure.show_gaps(measure.interval(pair))} is possible."
+        yield f"The systems are level, but a gap of {measure.show_gaps(measure.interval(pair))} {measure.unit} is possible."
     else:
         yield f"The widest gap, {ahead} over {behind}, is {measure.lead(pair)}, and may be chance."
     if not _open(findings):
@@ -134,7 +137,7 @@ def _not_shown(findings: Findings) -> Iterator[str]:
 def _ratings(findings: Findings) -> Iterator[str]:
     for measure in findings.ratings:
         if measure is not findings.primary and (claims := claims_on(findings, measure)):
-            yield f"{claims[0].words}, on {these_texts(measure.all_pairs.texts)}."
+            yield f"{claims[0].words} on {these_texts(measure.all_pairs.texts)}."
 
 
 def _basis(findings: Findings) -> str:

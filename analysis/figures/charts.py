@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+from rich.cells import cell_len, chop_cells
 
 from analysis.phrases import one_line
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 INK, BLUE, RULE = "#1c2530", "#0b63a8", "#d9dee4"
 # Okabe and Ito's colours, dark and light in turn so that they part in grey print too.
 _FILLS = ((BLUE, "white"), ("#f0b04a", INK), ("#a8420b", "white"), ("#a9d6f2", INK), ("#5b6570", "white"))
-_LABEL_LENGTH = 22
+_LABEL_WIDTH = 22
 
 
 class Chart(Protocol):
@@ -91,7 +92,7 @@ class Steps(_Estimates):
         for place in range(len(values) - 1):
             style, width = ("-", 2.6) if place in self.clear else (":", 1.2)
             axes.plot([place, place + 1], values[place : place + 2], style, color=INK, lw=width)
-        names = [one_line(label, _LABEL_LENGTH) for label in self.labels]
+        names = [_short(label) for label in self.labels]
         axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
         axes.set(xlim=(-0.5, len(names) - 0.5), ylim=self.limits, ylabel=self.axis)
         axes.grid(axis="y")
@@ -138,7 +139,7 @@ class Scatter(_Estimates):
 
     def draw(self, axes: "Axes") -> None:
         for place, (x, point) in enumerate(zip(self.across, self.points, strict=True), 1):
-            name = f"{place}  {one_line(point.label, _LABEL_LENGTH)}"
+            name = f"{place}  {_short(point.label)}"
             axes.plot([x, x], [point.low, point.high], color=BLUE, lw=1.2, alpha=0.6, label=name)
             axes.plot(x, point.value, "o", color=BLUE, mec="white", ms=13, clip_on=False, zorder=2 + place)
             axes.text(
@@ -147,7 +148,9 @@ class Scatter(_Estimates):
         axes.set(ylim=self.limits, ylabel=self.axis, xlabel=self.across_axis)
         axes.margins(x=0.12)
         axes.grid()
-        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9, handlelength=0)
+        key = axes.figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9, handlelength=0)
+        for line in key.get_lines():
+            line.set_visible(False)
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,15 @@ class Difficulty:
         axes.grid(axis="y")
 
 
+def _short(label: str, lines: int = 1) -> str:
+    """A Japanese character takes the room of two Latin ones."""
+    return one_line(label, max(3, lines * _LABEL_WIDTH * len(label) // max(cell_len(label), 1)))
+
+
 def _label_rows(axes: "Axes", labels: Sequence[str]) -> None:
-    names = ["\n".join(one_line(line, _LABEL_LENGTH) for line in label.split("\n")) for label in labels]
+    names = [
+        "\n".join(map(_short, label.split("\n")) if "\n" in label else chop_cells(_short(label, 2), _LABEL_WIDTH))
+        for label in labels
+    ]
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)

@@ -5,7 +5,7 @@ import math
 from analysis.claims import widest
 from analysis.comparison import Comparison, PairDifference, SystemScore
 from analysis.figures.charts import Intervals, Point, Steps
-from analysis.measure import Measure, sides
+from analysis.measure import Measure, from_the_leader, sides
 from analysis.phrases import one_line
 
 
@@ -46,14 +46,13 @@ def differences_chart(measure: Measure, pairs: list[PairDifference]) -> Interval
     points = [_lead_point(measure, pair) for pair in pairs if pair.difference is not None]
     low, high = min(0, *(point.low for point in points)), max(point.high for point in points)
     room = 0.06 * (high - low)
-    axis = "Lead on the 1 to 4 scale" if measure.is_rating else "Lead (points)"
+    axis = f"Lead ({measure.unit})"
     return Intervals(points, axis, (low - room, high + room), around_zero=True)
 
 
 def _lead_point(measure: Measure, pair: PairDifference) -> Point:
     ahead, behind = sides(pair)
-    sign = 1 if ahead == pair.b else -1
-    low, high = sorted(sign * measure.gap(end) for end in measure.interval(pair))
+    low, high = map(measure.gap, from_the_leader(pair, measure.interval(pair)))
     lead = abs(pair.difference or 0)
     label = f"{one_line(ahead)}\nover {one_line(behind)}"
     return Point(label, measure.gap(lead), low, high, measure.show_gap(lead), filled=bool(pair.winner))

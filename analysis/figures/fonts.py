@@ -24,6 +24,10 @@ def families_for(labels: Iterable[str]) -> list[str]:
     return families
 
 
+def all_truetype(families: Iterable[str]) -> bool:
+    return all(_file(family).lower().endswith(".ttf") for family in families)
+
+
 @cache
 def _fallbacks() -> list[str]:
     # Importing that package would change matplotlib's settings for the whole process.
@@ -37,5 +41,8 @@ def _fallbacks() -> list[str]:
 
 @cache
 def _letters(family: str) -> frozenset[int]:
-    path = font_manager.findfont(font_manager.FontProperties(family=[family]))
-    return frozenset(font_manager.get_font(path).get_charmap())
+    return frozenset(font_manager.get_font(_file(family)).get_charmap())
+
+
+def _file(family: str) -> str:
+    return font_manager.findfont(font_manager.FontProperties(family=[family]))

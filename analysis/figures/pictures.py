@@ -9,7 +9,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from analysis.figures.charts import INK, RULE, Chart
-from analysis.figures.fonts import families_for
+from analysis.figures.fonts import all_truetype, families_for
 
 WIDTH = 4.6
 _STYLE = {
@@ -24,8 +24,6 @@ _STYLE = {
     "grid.color": RULE,
     "ytick.left": False,
     "savefig.dpi": 240,
-    # Publishers refuse Type 3 fonts.
-    "pdf.fonttype": 42,
     # The reader's browser draws the labels, in whatever script.
     "svg.fonttype": "none",
     "svg.hashsalt": "matura",
@@ -40,7 +38,9 @@ _UNDATED: dict[str, dict[str, Any]] = {
 def render(chart: Chart, formats: Sequence[str], stamp: str = "") -> dict[str, bytes]:
     """`stamp` is what must travel with the picture wherever it is pasted."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)
-    fonts = {"font.family": [*families_for(chart.labels), "sans-serif"]}
+    families = families_for(chart.labels)
+    # Publishers want Type 42, but matplotlib embeds only TrueType outlines properly that way.
+    fonts = {"font.family": [*families, "sans-serif"], "pdf.fonttype": 42 if all_truetype(families) else 3}
     with style.context(["default", _STYLE, fonts]):
         figure = Figure((WIDTH, chart.height + 0.25 * bool(stamp)), layout="constrained")
         axes = figure.add_subplot()

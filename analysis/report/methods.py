@@ -69,10 +69,13 @@ def _design(findings: Findings) -> Iterator[str]:
     readers = counted(sittings["participant"].nunique(), "simulated reader" if findings.stamp else "reader")
     texts = counted(len(sittings[scoring.TEXT].drop_duplicates()), "text")
     yield (
-        f"We evaluated {counted(len(findings.systems), 'system')} ({listed(findings.systems, 20)}) on {texts} with "
+        f"We evaluated {counted(len(findings.systems), 'system')} "
+        f"({listed(findings.systems, 20)}) on {texts} with "
         f"a reading test (Fuji, 1999; Wojak and Graliński, 2010), analysed with Matura {version('matura')}."
     )
-    yield f"The analysis covers {counted(len(sittings), 'sitting')} (one person reading one text) by {readers}."
+    yield (
+        f"The analysis covers {counted(len(sittings), 'sitting')} (one person reading one text) by {readers}."
+    )
 
 
 def _procedure(findings: Findings) -> Iterator[str]:
@@ -82,10 +85,13 @@ def _procedure(findings: Findings) -> Iterator[str]:
         return
     settings = study.settings
     yield (
-        f"Participants, who rated their command of the language as {settings.min_proficiency.value} or better, each "
+        "Participants, who rated their command of the language "
+        f"as {settings.min_proficiency.value} or better, each "
         f"read {'one text' if settings.texts_per_participant == 1 else f'up to {settings.texts_per_participant} texts'} "
-        "in Telegram, in a single translation, without seeing the source or the system's name. Each sitting went "
-        "to the translation with the fewest readers so far, with ties going to the system that the person had seen "
+        "in Telegram, in a single translation, "
+        "without seeing the source or the system's name. Each sitting went "
+        "to the translation with the fewest readers so far, "
+        "with ties going to the system that the person had seen "
         "least, and then to chance."
     )
     if len(scores := findings.comprehension.scores):
@@ -112,7 +118,10 @@ def _scoring(findings: Findings) -> Iterator[str]:
         }
         outcomes = set(findings.answers["outcome"].unique())
         misses = listed(name for outcome, name in names.items() if outcome in outcomes)
-        yield f"A sitting's score was its share of correct answers{f', with {misses} counted as incorrect' * bool(misses)}."
+        yield (
+            "A sitting's score was its share of correct "
+            f"answers{f', with {misses} counted as incorrect' * bool(misses)}."
+        )
 
 
 def _exclusions(findings: Findings) -> Iterator[str]:
@@ -140,8 +149,10 @@ def _statistics(findings: Findings) -> Iterator[str]:
         else "all pairs of systems"
     )
     yield (
-        "Scores were modelled by least squares with text and system effects, with CR2 standard errors clustered by "
-        "participant and Satterthwaite degrees of freedom (Bell and McCaffrey, 2002), a lower bound on the variance "
+        "Scores were modelled by least squares with text and system effects, "
+        "with CR2 standard errors clustered by "
+        "participant and Satterthwaite degrees of freedom (Bell and McCaffrey, "
+        "2002), a lower bound on the variance "
         f"for small samples, and Holm's correction over {family} at α = {ALPHA}."
     )
     if why := _WHY_ANYTIME.get(findings.dataset.standing):

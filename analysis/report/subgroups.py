@@ -28,7 +28,8 @@ def subgroup_table(
         f"Scores by {by}",
         pd.DataFrame({by: label, **system_record(s)} for label, part in found.items() for s in part.systems),
         columns,
-        f"Adjusted scores with {interval_name(findings)}; the plain average where there are too few sittings.",
+        f"Adjusted scores with {interval_name(findings)}; "
+        "the plain average where there are too few sittings.",
     )
 
 

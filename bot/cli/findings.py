@@ -1,9 +1,12 @@
 """Findings from answers that were gathered elsewhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from analysis.dataset import Dataset
 
 commands = typer.Typer()
 
@@ -19,16 +22,20 @@ def analyze(
     ] = None,
 ) -> None:
     """Write the report from any table of answers."""
-    from rich.console import Console
-
     from analysis.importing import read_answers
-    from analysis.matura_tables import matura_tables_text
-    from analysis.report import write_report
     from content.loading import require_study
 
-    with Console(stderr=True).status("Reading the answers") as status:
-        dataset = read_answers(answers, require_study(study) if study else None)
-        status.update(f"Analysing {len(dataset.answers):,} answers")
+    show_report(read_answers(answers, require_study(study) if study else None), out)
+
+
+def show_report(dataset: "Dataset", out: Path) -> None:
+    """Write the report, and print its verdict and the Matura paper's tables."""
+    from rich.console import Console
+
+    from analysis.matura_tables import matura_tables_text
+    from analysis.report import write_report
+
+    with Console(stderr=True).status(f"Analysing {len(dataset.answers):,} answers"):
         brief = write_report(dataset, out)
     for warning in (*dataset.notes, *brief.attention):
         typer.echo(f"Warning: {warning}", err=True)

@@ -10,7 +10,7 @@ from analysis.comparison import MIN_SHARED_TEXTS, Interval, PairDifference, With
 from analysis.dataset import Standing
 from analysis.figures.estimates import differences_chart
 from analysis.findings import Findings
-from analysis.measure import Measure, known, sides
+from analysis.measure import Measure, from_the_leader, known, sides
 from analysis.phrases import MISSING, listed, p_value
 from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, labels, numbers
 from analysis.report.records import pair_record
@@ -51,12 +51,7 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
     yield from _other_rules(findings, assessment.variants)
 
 
-def _from_the_leader(pair: PairDifference, interval: Interval | None) -> Interval | None:
-    return (
-        interval
-        if interval is None or known(pair.difference) >= 0
-        else Interval(-interval.high, -interval.low)
-    )
+
 
 
 def _names(pairs: Sequence[PairDifference]) -> Column:
@@ -71,7 +66,7 @@ def _leads(
     return Column(
         heading,
         tuple(measure.show_gap(abs(known(pair.difference))) for pair in pairs),
-        tuple(measure.show_gaps(_from_the_leader(*both)) for both in zip(pairs, intervals, strict=True)),
+        tuple(measure.show_gaps(from_the_leader(*both)) for both in zip(pairs, intervals, strict=True)),
     )
 
 
@@ -146,7 +141,7 @@ def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]
         return
     yield Prose("Would it hold under other scoring rules?", "heading")
     if not any(variant.applies for variant in variants):
-        yield Prose(f"Yes: none of the {len(variants)} other rules touches any of this data.")
+        yield Prose(f"None of the {len(variants)} other rules would change a score in this data.")
         return
     yield Prose(
         "Not entirely: see the rows in bold."
@@ -189,4 +184,4 @@ def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]
 
 
 def _change(pair: PairDifference) -> str:
-    return f"{' over '.join(sides(pair))} shown" if pair.winner else f"{pair.a} against {pair.b} not shown"
+    return f"{' over '.join(sides(pair))} now shown" if pair.winner else f"{pair.a} against {pair.b} no longer shown"

@@ -98,13 +98,13 @@ def _differences(
         }
         for m, p in rows
     )
-    names = tuple(f"{pair.a} → {pair.b}" for _, pair in rows)
+    names = tuple(f"{pair.a} to {pair.b}" for _, pair in rows)
     yield Table(
         name,
         title,
         pd.DataFrame(records),
         [
-            Column("From, to", names, tuple(measure.name for measure, _ in rows), numeric=False),
+            Column("From one to the other", names, tuple(measure.name for measure, _ in rows), numeric=False),
             Column(
                 "Change",
                 tuple(measure.show_gap(pair.difference) for measure, pair in rows),
@@ -145,7 +145,7 @@ def _lag(understood: Measure, felt: Measure) -> Iterator[str]:
     gaps = (real - rated).dropna()
     if gaps.empty or gaps.abs().max() < _WORTH_SAYING:
         return
-    at = gaps.abs().idxmax()
+    at = str(gaps.abs().idxmax())
     yield (
         f"By {at}, understanding had made {percent(real[at])} of its change from first to last, and rated "
         f"{felt.name} {percent(rated[at])}: readers understood {'more' if gaps[at] > 0 else 'less'} than their "

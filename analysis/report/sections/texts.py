@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.assessment import Assessment
+from analysis.dataset import Standing
 from analysis.figures.charts import Stacks
 from analysis.findings import Findings
 from analysis.matura_tables import MaturaTables, tables_of
@@ -70,6 +71,9 @@ def _outcomes(findings: Findings) -> Iterator[Block]:
     )
     answers = tally.sum(axis="columns")
     split = tally.div(answers, axis="index")
+    if findings.dataset.standing is Standing.IMPORTED and not tally[OUTCOMES[2:]].any(axis=None):
+        # Right and wrong alone would only repeat the scores.
+        return
     yield Prose("How the answers split", "heading")
     yield Prose(
         "“Wrong” suggests a translation that misleads, and “unclear” one that cannot be understood. “Skills” "

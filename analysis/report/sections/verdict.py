@@ -15,8 +15,6 @@ from analysis.report.records import system_record
 def blocks(assessment: Assessment) -> Iterator[Block]:
     findings, verdict = assessment.findings, assessment.verdict
     yield Prose(verdict.headline, "headline")
-    yield from map(Prose, filter(None, (*verdict.details, verdict.basis)))
-    yield from (Prose(text, "warning") for text in (*assessment.attention, *findings.dataset.notes))
     measure = findings.primary
     if chart := scores_chart(measure, in_order=findings.decided_by_steps):
         yield Figure(
@@ -25,6 +23,8 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
             "intervals overlap: the differences are tested directly.",
             chart,
         )
+    yield from map(Prose, filter(None, (*verdict.details, verdict.basis)))
+    yield from (Prose(text, "warning") for text in (*assessment.attention, *findings.dataset.notes))
     if len(measure.scores):
         yield _table(findings, measure)
 

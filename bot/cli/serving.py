@@ -1,0 +1,98 @@
+"""`matura run` and `matura backup`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.options import DEFAULT_DATABASE, Database
+from content.problems import Refusal
+
+if TYPE_CHECKING:
+    from bot.service import Options
+    from content.study import Study
+
+commands = typer.Typer()
+
+
+@commands.command()
+def run(
+    study: Annotated[list[Path] | None, typer.Argument(help="Studies to add and open.")] = None,
+    token: Annotated[
+        str, typer.Option(envvar="MATURA_TOKEN", help="The bot token.", show_default=False)
+    ] = "",
+    db: Database = DEFAULT_DATABASE,
+    researchers: Annotated[
+        str, typer.Option(envvar="MATURA_RESEARCHERS", help="Telegram user ids, comma-separated.")
+    ] = "",
+    api_url: Annotated[
+        str, typer.Option(envvar="MATURA_API_URL", help="The Bot API's root.")
+    ] = "https://api.telegram.org",
+    rate: Annotated[
+        float, typer.Option(envvar="MATURA_RATE", min=0, help="Messages a second; 0 lifts all pacing.")
+    ] = 30,
+    update: Annotated[bool, typer.Option("--update", help="Replace stored studies that differ.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Log each batch of updates.")] = False,
+) -> None:
+    """Serve Telegram: resume the stored studies, and add and open any new ones named."""
+    token = _checked_token(token)
+    if not api_url.startswith(("http://", "https://")):
+        raise Refusal("MATURA_API_URL must start with https:// or http://, as in http://127.0.0.1:8081.")
+
+    import asyncio
+
+    from bot.logs import start_logging
+    from bot.service import Options
+    from content.loading import require_study
+
+    options = Options(token, db, api_url, _ids(researchers), rate, update)
+    studies = [require_study(path) for path in study or []]
+    if len({one.name for one in studies}) < len(studies):
+        raise Refusal("Two of these studies have the same name. Change `name` in one of them.")
+    start_logging(token, verbose=verbose)
+    asyncio.run(_serve_until_signalled(options, studies))
+
+
+@commands.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="The copy to write.")], db: Database = DEFAULT_DATABASE
+) -> None:
+    """Copy the database as it is at one moment, even while the bot runs."""
+    from bot.store.files import back_up
+
+    back_up(db, file)
+    typer.echo(f"Wrote {file}. It holds participants' Telegram ids, so keep it private.")
+
+
+async def _serve_until_signalled(options: "Options", studies: "list[Study]") -> None:
+    from bot.cli.signals import stop_on_signals
+    from bot.service import serve
+
+    await serve(options, studies, stop_on_signals(), typer.echo)
+    typer.echo("Stopped. Everything is stored; the same command resumes.")
+
+
+def _checked_token(token: str) -> str:
+    token = token.strip().strip("\"'")
+    if not token:
+        raise Refusal(
+            "There is no bot token. In Telegram, send /newbot to @BotFather, and put the token that it gives "
+            "you in MATURA_TOKEN. To try Matura without one, run `matura demo`."
+        )
+    if not re.fullmatch(r"[0-9]+:[\w-]+", token, re.ASCII):
+        raise Refusal(
+            "MATURA_TOKEN does not look like a bot token, which is digits, a colon and letters. "
+            "Copy the whole of it from @BotFather."
+        )
+    return token
+
+
+def _ids(listed: str) -> frozenset[int]:
+    words = re.findall(r"[^\s,;]+", listed)
+    if wrong := [word for word in words if not re.fullmatch(r"[1-9][0-9]{0,15}", word)]:
+        raise Refusal(
+            f'MATURA_RESEARCHERS takes numeric Telegram user ids, and "{wrong[0]}" is not one. '
+            "If you do not know yours, leave it unset: Matura then prints a link that gives you access."
+        )
+    return frozenset(map(int, words))

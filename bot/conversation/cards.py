@@ -1,0 +1,225 @@
+"""What each card looks like. A button carries only its position, which gives nothing away."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import ceil
+
+from bot.conversation.admission import Refused, readable
+from bot.conversation.records import Cut, Enrolment, Prompt, Reply, Sitting, Status, Step
+from bot.conversation.sittings import extra_replies, question_pages, questions_of
+from bot.conversation.world import Edition, Phase, Run
+from content.catalogue import Catalogue, in_direction
+from content.chunking import chunks
+from content.settings import Proficiency
+from content.study import LETTERS, Study
+
+RATING_POINTS = (1, 2, 3, 4)
+# Telegram cuts a longer label to fit a phone, so longer options are listed in the message.
+LONGEST_LABEL = 28
+
+
+@dataclass(frozen=True)
+class Face:
+    heading: str
+    text: str
+    rows: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class View:
+    """All that a card is drawn from."""
+
+    run: Run
+    enrolment: Enrolment
+    say: Catalogue
+    elapsed: float = 0
+
+    @property
+    def study(self) -> Study:
+        return self.run.study
+
+    @property
+    def sitting(self) -> Sitting:
+        return self.enrolment.sittings[-1]
+
+
+def face(prompt: Prompt, view: View) -> Face:
+    return _FACES[prompt.step](view, prompt.number)
+
+
+def clock_face(seconds: float) -> str:
+    minutes, rest = divmod(max(0, ceil(seconds)), 60)
+    return f"{minutes}:{rest:02}"
+
+
+def title(study: Study, say: Catalogue) -> str:
+    return study.settings.title or say("default_title")
+
+
+def contact(study: Study, say: Catalogue) -> str:
+    return say("contact", contact=study.settings.contact) if study.settings.contact else ""
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def refusal(refused: Refused, study: Study, say: Catalogue) -> str:
+    if refused.for_now:
+        return say(refused)
+    codes = study.settings.completion
+    return _with_code(
+        say(refused), codes.screened_out if refused is Refused.ALREADY_READ else codes.full, say
+    )
+
+
+def _with_code(text: str, code: str, say: Catalogue) -> str:
+    key = "completion_link" if code.startswith(("http://", "https://")) else "completion_code"
+    return paragraphs(text, code and say(key, code=code))
+
+
+def _column(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
+    return tuple((label,) for label in labels)
+
+
+def _timed(heading: str, view: View, limit: float | None = None) -> str:
+    if not view.sitting.running:
+        return heading
+    left = view.sitting.limit - view.sitting.seconds
+    time = clock_face(min(left, limit or left) - view.elapsed)
+    return f"{heading} · {view.say('time_left', time=time)}"
+
+
+def _limits(edition: Edition, languages: Iterable[str]) -> list[float]:
+    return sorted({limit for language in languages for limit in edition.limits[language]})
+
+
+def _consent(view: View, _: int) -> Face:
+    say, study = view.say, view.study
+    count = min(study.settings.texts_per_participant, len(study.texts))
+    # Two minutes allow for the steps that are off the clock.
+    minutes = ceil(count * _limits(view.run.edition, study.languages)[-1] / 60) + 2
+    text = paragraphs(
+        say("preview") if view.enrolment.previewed else "",
+        say("consent", texts=say("texts", count=count), duration=say.duration(60 * minutes)),
+        say("consent_withdraw"),
+        contact(study, say),
+    )
+    return Face(title(study, say), text, _column([say("agree"), say("decline")]))
+
+
+def _proficiency(view: View, number: int) -> Face:
+    say = view.say
+    heading = say("proficiency_question", language=say.name_of(view.study.languages[number]))
+    lines = (f"{say(f'level_{level}')}: {say(f'level_{level}_means')}" for level in Proficiency)
+    return Face(heading, "\n".join(lines), _column(say(f"level_{level}") for level in Proficiency))
+
+
+def _outside_id(view: View, _: int) -> Face:
+    return Face("", view.say("type_reply", question=view.say("outside_id_question")))
+
+
+def _intake(view: View, number: int) -> Face:
+    intake, heading = view.study.settings.intake[number], view.say("about_you")
+    if not intake.options:
+        return Face("", view.say("type_reply", question=intake.question))
+    if max(map(len, intake.options)) <= LONGEST_LABEL:
+        return Face(heading, intake.question, _column(intake.options))
+    lines = [f"{place}. {option}" for place, option in enumerate(intake.options, 1)]
+    labels = (line if len(line) <= LONGEST_LABEL else line[:LONGEST_LABEL] + "…" for line in lines)
+    return Face(heading, paragraphs(intake.question, "\n".join(lines)), _column(labels))
+
+
+def _instructions(view: View, _: int) -> Face:
+    say, per_question = view.say, view.study.settings.seconds_per_question
+    limits = _limits(view.run.edition, readable(view.enrolment, view.study) or view.study.languages)
+    span = " – ".join(dict.fromkeys(say.duration(limit) for limit in (limits[0], limits[-1])))
+    text = paragraphs(
+        say("instructions"),
+        say("instructions_limit", duration=span),
+        say("instructions_question_limit", duration=say.duration(per_question)) if per_question else "",
+    )
+    return Face(say("instructions_heading"), text, _column([say("start")]))
+
+
+def _page(view: View, number: int) -> Face:
+    say, sitting = view.say, view.sitting
+    if sitting.control:
+        return Face(_timed(say("no_text_heading"), view), say("no_text"), _column([say("to_questions")]))
+    first, parts = question_pages(sitting, view.study), chunks(view.study.cells[sitting.cell])
+    part = number - len(first) + 1
+    heading = say("part_heading", number=part, total=len(parts)) if part > 0 else say("preview_heading")
+    if part == len(parts):
+        onward = "to_questions" if sitting.deals else "to_rating"
+    else:
+        onward = "to_text" if part == 0 else "next_part"
+    text = in_direction((first + parts)[number], sitting.cell.language)
+    return Face(_timed(heading, view), text, _column([say(onward)]))
+
+
+def _question(view: View, number: int) -> Face:
+    say, sitting = view.say, view.sitting
+    question = questions_of(sitting, view.study)[number]
+    letters = tuple(LETTERS[: len(question.options)])
+    options = [question.options[index] for index in sitting.deals[number].order]
+    lines = [f"{letter}) {option}" for letter, option in zip(letters, options, strict=True)]
+    # Options that wrap run into each other without a line between them.
+    listed = ("\n\n" if max(map(len, options)) > LONGEST_LABEL else "\n").join(lines)
+    missed = number > 0 and sitting.answers[-1].reply is Reply.TIMEOUT
+    text = paragraphs(
+        say("question_missed") if missed else "",
+        in_direction(paragraphs(question.question, listed), sitting.cell.language),
+    )
+    heading = say("question_heading", number=number + 1, total=len(sitting.deals))
+    language = say.name_of(sitting.cell.language)
+    extras = (say(reply, language=language) for reply in extra_replies(sitting, view.enrolment, view.study))
+    limit = view.study.settings.seconds_per_question
+    return Face(_timed(heading, view, limit), text, (letters, *_column(extras)))
+
+
+def _cut_short(view: View, _: int) -> Face:
+    key = "stopped_text" if view.sitting.cut is Cut.STOP else "time_up"
+    return Face(view.say(f"{key}_heading"), view.say(key), _column([view.say("go_on")]))
+
+
+def _rating(view: View, number: int) -> Face:
+    say, scale = view.say, view.sitting.scales[number]
+    labels = (say(f"{scale}_{point}") for point in RATING_POINTS)
+    return Face(_timed(say("rating_heading"), view), say(f"{scale}_question"), _column(labels))
+
+
+def _between(view: View, _: int) -> Face:
+    say, enrolment = view.say, view.enrolment
+    heading = say("between_heading", number=len(enrolment.sittings), total=enrolment.quota)
+    return Face(heading, say("between"), _column([say("next_text")]))
+
+
+def _translator(view: View, _: int) -> Face:
+    say = view.say
+    labels = [say("translator_no"), say("translator_yes")]
+    return Face(say("translator_heading"), say("translator_question"), _column(labels))
+
+
+def _end(view: View, _: int) -> Face:
+    status, run = view.enrolment.status, view.run
+    key = "finished" if status is Status.FAILED_CHECK else status.value
+    if status is Status.FULL and run.phase is Phase.CLOSED and not run.reached_plan:
+        key = "closed"
+    code = getattr(view.study.settings.completion, status)
+    return Face("", _with_code(view.say(key), code, view.say))
+
+
+_FACES: dict[Step, Callable[[View, int], Face]] = {
+    Step.CONSENT: _consent,
+    Step.PROFICIENCY: _proficiency,
+    Step.OUTSIDE_ID: _outside_id,
+    Step.INTAKE: _intake,
+    Step.INSTRUCTIONS: _instructions,
+    Step.PAGE: _page,
+    Step.QUESTION: _question,
+    Step.CUT_SHORT: _cut_short,
+    Step.RATING: _rating,
+    Step.BETWEEN: _between,
+    Step.TRANSLATOR: _translator,
+    Step.END: _end,
+}

@@ -1,0 +1,157 @@
+"""What a choice on the live card does, step by step."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from bot.conversation import sittings
+from bot.conversation.admission import Refused, readable, room_for
+from bot.conversation.cards import RATING_POINTS, paragraphs
+from bot.conversation.joining import drop_invitation
+from bot.conversation.prompts import next_prompt
+from bot.conversation.records import Answer, Consent, Cut, Prompt, Rating, Reply, Status, Step
+from bot.conversation.turn import Turn
+from content.assignment import least_filled
+from content.settings import Proficiency
+from content.study import NO_TEXT
+
+LONGEST_REPLY = 200
+
+
+def choose(turn: Turn, prompt: Prompt, place: int) -> None:
+    """Act on the button at `place`, counted from 0 across the card's rows."""
+    _CHOICES[prompt.step](turn, prompt.number, place)
+
+
+def expects_typing(turn: Turn, prompt: Prompt) -> bool:
+    intake = turn.run.study.settings.intake
+    return prompt.step is Step.OUTSIDE_ID or (
+        prompt.step is Step.INTAKE and not intake[prompt.number].options
+    )
+
+
+def type_reply(turn: Turn, prompt: Prompt, text: str) -> None:
+    if not text:
+        turn.tell(turn.say("hint_type"))
+    elif len(text) > LONGEST_REPLY:
+        turn.tell(turn.say("reply_too_long", limit=LONGEST_REPLY))
+    elif prompt.step is Step.OUTSIDE_ID:
+        turn.enrolment = replace(turn.enrolment, outside_id=text)
+        turn.advance()
+    else:
+        _note_intake(turn, prompt.number, text)
+
+
+def _consent(turn: Turn, _: int, place: int) -> None:
+    if place == 0:
+        face = turn.face(Prompt(Step.CONSENT))
+        consent = Consent(paragraphs(face.heading, face.text), turn.world.wall)
+        turn.enrolment = replace(turn.enrolment, consent=consent)
+        turn.advance()
+    else:
+        turn.replace_tapped(turn.say("declined"))
+        drop_invitation(turn)
+
+
+def _proficiency(turn: Turn, number: int, place: int) -> None:
+    levels = {**turn.enrolment.proficiency, turn.run.study.languages[number]: list(Proficiency)[place]}
+    turn.enrolment = replace(turn.enrolment, proficiency=levels)
+    # Someone whose languages are full is spared the rest of the questions.
+    if next_prompt(turn.enrolment, turn.run.study).step not in (Step.PROFICIENCY, Step.END):
+        refused = room_for(turn.person, turn.enrolment, turn.world).refused
+        if refused and not refused.for_now:
+            _turn_away(turn, refused)
+            return
+    turn.advance()
+
+
+def _intake(turn: Turn, number: int, place: int) -> None:
+    _note_intake(turn, number, turn.run.study.settings.intake[number].options[place])
+
+
+def _note_intake(turn: Turn, number: int, reply: str) -> None:
+    replies = {**turn.enrolment.intake, turn.run.study.settings.intake[number].id: reply}
+    turn.enrolment = replace(turn.enrolment, intake=replies)
+    turn.advance()
+
+
+def _begin_sitting(turn: Turn, _: int, __: int) -> None:
+    enrolment, run, world = turn.enrolment, turn.run, turn.world
+    room = room_for(turn.person, enrolment, world)
+    if room.refused:
+        _turn_away(turn, room.refused)
+        return
+    places = world.places[run.name, enrolment.round]
+    seen = Counter(sitting.cell.system for sitting in enrolment.sittings)
+    cell = least_filled(room.cells, places.cells, seen, world.rng)
+    ahead = {other.text for other in room.cells if (other.system == NO_TEXT) == (cell.system == NO_TEXT)}
+    sitting = sittings.begin(cell, enrolment, run.study, places, world.rng, world.wall)
+    turn.enrolment = replace(
+        enrolment,
+        status=Status.READING,
+        languages=readable(enrolment, run.study),
+        quota=min(run.study.settings.texts_per_participant, len(enrolment.sittings) + len(ahead)),
+        sittings=(*enrolment.sittings, sitting),
+    )
+    turn.person = replace(turn.person, met=turn.person.met | {run.edition.fingerprints[cell.text]})
+    turn.advance()
+
+
+def _turn_away(turn: Turn, refused: Refused) -> None:
+    enrolment = turn.enrolment
+    if refused.for_now:
+        turn.advance(notice=turn.say(refused))
+        return
+    if enrolment.status is Status.READING or (enrolment.sittings and refused is Refused.ALREADY_READ):
+        # They have read all that there is for them, which is finishing.
+        turn.enrolment = replace(enrolment, quota=len(enrolment.sittings))
+    else:
+        status = Status.SCREENED_OUT if refused is Refused.ALREADY_READ else Status.FULL
+        turn.enrolment = replace(enrolment, status=status)
+    turn.advance()
+
+
+def _page(turn: Turn, _: int, __: int) -> None:
+    turn.sitting = sittings.page_read(turn.sitting, turn.elapsed)
+    turn.advance()
+
+
+def _question(turn: Turn, number: int, place: int) -> None:
+    deal, seconds = turn.sitting.deals[number], turn.elapsed
+    if place < len(deal.order):
+        answer = Answer(deal.question, Reply.OPTION, deal.order[place], place, seconds)
+    else:
+        extras = sittings.extra_replies(turn.sitting, turn.enrolment, turn.run.study)
+        answer = Answer(deal.question, extras[place - len(deal.order)], seconds=seconds)
+    turn.sitting = sittings.with_answer(turn.sitting, answer, seconds)
+    turn.advance()
+
+
+def _cut_short(turn: Turn, _: int, __: int) -> None:
+    turn.sitting = replace(sittings.settled(turn.sitting, returned=True), cut=Cut.NONE)
+    turn.advance()
+
+
+def _rating(turn: Turn, number: int, place: int) -> None:
+    rating = Rating(turn.sitting.scales[number], RATING_POINTS[place], turn.elapsed)
+    turn.sitting = sittings.with_rating(turn.sitting, rating)
+    turn.advance()
+
+
+def _translator(turn: Turn, _: int, place: int) -> None:
+    turn.enrolment = replace(turn.enrolment, used_translator=place == 1)
+    turn.advance()
+
+
+_CHOICES: dict[Step, Callable[[Turn, int, int], None]] = {
+    Step.CONSENT: _consent,
+    Step.PROFICIENCY: _proficiency,
+    Step.INTAKE: _intake,
+    Step.INSTRUCTIONS: _begin_sitting,
+    Step.PAGE: _page,
+    Step.QUESTION: _question,
+    Step.CUT_SHORT: _cut_short,
+    Step.RATING: _rating,
+    Step.BETWEEN: _begin_sitting,
+    Step.TRANSLATOR: _translator,
+}

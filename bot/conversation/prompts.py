@@ -1,0 +1,56 @@
+"""What to ask next. It follows from what is stored, so resuming needs no state of its own."""
+
+from bot.conversation.admission import readable
+from bot.conversation.records import ENDINGS, Enrolment, LeftOut, Prompt, Sitting, Status, Step
+from bot.conversation.sittings import page_count
+from content.study import Study
+
+
+def next_prompt(enrolment: Enrolment, study: Study) -> Prompt:
+    if enrolment.status in ENDINGS:
+        return Prompt(Step.END)
+    if not enrolment.sittings:
+        return _before_reading(enrolment, study)
+    if prompt := _in_sitting(enrolment.sittings[-1], study):
+        return prompt
+    if len(enrolment.sittings) < enrolment.quota and enrolment.left_out is not LeftOut.FAILED_CHECK:
+        return Prompt(Step.BETWEEN)
+    if study.settings.ask_translator and enrolment.used_translator is None:
+        return Prompt(Step.TRANSLATOR)
+    return Prompt(Step.END)
+
+
+def ending(enrolment: Enrolment) -> Status:
+    if enrolment.status in ENDINGS:
+        return enrolment.status
+    if not enrolment.sittings:
+        return Status.SCREENED_OUT
+    return Status.FAILED_CHECK if enrolment.left_out is LeftOut.FAILED_CHECK else Status.FINISHED
+
+
+def _before_reading(enrolment: Enrolment, study: Study) -> Prompt:
+    if enrolment.consent is None:
+        return Prompt(Step.CONSENT)
+    for number, language in enumerate(study.languages):
+        if language not in enrolment.proficiency:
+            return Prompt(Step.PROFICIENCY, number)
+    if not readable(enrolment, study) and not enrolment.previewed:
+        return Prompt(Step.END)
+    if study.settings.ask_outside_id and not enrolment.outside_id:
+        return Prompt(Step.OUTSIDE_ID)
+    for number, intake in enumerate(study.settings.intake):
+        if intake.id not in enrolment.intake:
+            return Prompt(Step.INTAKE, number)
+    return Prompt(Step.INSTRUCTIONS)
+
+
+def _in_sitting(sitting: Sitting, study: Study) -> Prompt | None:
+    if sitting.running and sitting.page < page_count(sitting, study):
+        return Prompt(Step.PAGE, sitting.page)
+    if len(sitting.answers) < len(sitting.deals):
+        return Prompt(Step.QUESTION, len(sitting.answers))
+    if sitting.cut:
+        return Prompt(Step.CUT_SHORT)
+    if (sitting.running or sitting.valid) and len(sitting.ratings) < len(sitting.scales):
+        return Prompt(Step.RATING, len(sitting.ratings))
+    return None

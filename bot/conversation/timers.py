@@ -1,0 +1,52 @@
+"""What happens by itself, and when. Every timer runs on the live card's stopwatch."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bot.conversation.records import Person, SittingStatus, Status, Step
+from bot.conversation.world import World
+
+GRACE_SECONDS = 5 * 60
+IDLE_SECONDS = 30 * 60
+INVITATION_SECONDS = 7 * 24 * 3600
+WARNING_SECONDS = 60
+WARNING_SHARE = 0.25
+
+
+class Alarm(Enum):
+    DEADLINE = auto()
+    QUESTION_LIMIT = auto()
+    WARNING = auto()
+    GRACE_OVER = auto()
+    IDLE = auto()
+    INVITATION_LAPSED = auto()
+
+
+class Timer(NamedTuple):
+    at: float
+    alarm: Alarm
+
+
+def next_timer(person: Person, world: World) -> Timer | None:
+    card, enrolment = person.card, person.current
+    if card is None or card.since is None or enrolment is None:
+        return None
+    waits: dict[Alarm, float] = {}
+    if enrolment.consent is None:
+        waits[Alarm.INVITATION_LAPSED] = INVITATION_SECONDS
+    elif enrolment.in_sitting:
+        sitting = enrolment.sittings[-1]
+        waits[Alarm.DEADLINE] = left = sitting.limit - sitting.seconds
+        limit = world.runs[enrolment.study].study.settings.seconds_per_question
+        if limit and card.prompt.step is Step.QUESTION:
+            waits[Alarm.QUESTION_LIMIT] = limit
+        if not sitting.warned:
+            waits[Alarm.WARNING] = left - min(WARNING_SECONDS, WARNING_SHARE * sitting.limit)
+    elif enrolment.sittings and enrolment.sittings[-1].status is SittingStatus.PENDING:
+        waits[Alarm.GRACE_OVER] = GRACE_SECONDS
+    elif enrolment.status is Status.READING:
+        waits[Alarm.IDLE] = IDLE_SECONDS
+    else:
+        return None
+    alarm = min(waits, key=waits.__getitem__)
+    return Timer(card.since + waits[alarm] - card.spent, alarm)

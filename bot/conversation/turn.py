@@ -1,0 +1,168 @@
+"""One person's turn: the person as the rules change them, and what is said to them meanwhile."""
+
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from bot.conversation import cards
+from bot.conversation.judging import judged
+from bot.conversation.prompts import ending, next_prompt
+from bot.conversation.records import Card, Enrolment, Person, Prompt, Sitting, Status, Step
+from bot.conversation.world import Run, World
+from bot.events import Event, Tapped
+from bot.outgoing import Button, Keyboard, Message, Priority
+from content.catalogue import Catalogue, Catalogues
+from content.settings import Completion
+
+# These must stay in the chat, so the next card never replaces them.
+_KEPT = frozenset({Step.CONSENT, Step.INSTRUCTIONS, Step.PAGE, Step.END})
+# A tap on these cannot be taken back, and they have no guard against strays: they arrive a moment
+# late instead, so that the second half of a double tap lands on the card before.
+_HELD_BACK = frozenset({Step.PROFICIENCY, Step.INTAKE, Step.INSTRUCTIONS, Step.BETWEEN, Step.TRANSLATOR})
+_LONGEST_HOLD = 0.7
+
+
+@dataclass
+class Turn:
+    person: Person
+    event: Event
+    world: World
+    messages: list[Message] = field(default_factory=list)
+    toast: str = ""
+    # Messages still waiting for this person are to be dropped.
+    hush: bool = False
+    # Set when their data is to be erased: what to tell them once that is done.
+    farewell: Message | None = None
+
+    @property
+    def enrolment(self) -> Enrolment:
+        return self.person.enrolments[-1]
+
+    @enrolment.setter
+    def enrolment(self, enrolment: Enrolment) -> None:
+        self.person = replace(self.person, enrolments=(*self.person.enrolments[:-1], enrolment))
+
+    @property
+    def sitting(self) -> Sitting:
+        return self.enrolment.sittings[-1]
+
+    @sitting.setter
+    def sitting(self, sitting: Sitting) -> None:
+        ends = self.sitting.running and not sitting.running
+        enrolment = replace(self.enrolment, sittings=(*self.enrolment.sittings[:-1], sitting))
+        self.enrolment = judged(enrolment, self.run) if ends else enrolment
+
+    @property
+    def card(self) -> Card | None:
+        return self.person.card
+
+    @card.setter
+    def card(self, card: Card | None) -> None:
+        self.person = replace(self.person, card=card)
+
+    @property
+    def run(self) -> Run:
+        return self.world.runs[self.enrolment.study]
+
+    @property
+    def catalogues(self) -> Catalogues:
+        return self.run.edition.catalogues if self.person.current else self.world.catalogues
+
+    @property
+    def say(self) -> Catalogue:
+        return self.speaking(self.catalogues)
+
+    @property
+    def elapsed(self) -> float:
+        return self.card.elapsed(self.event.at) if self.card else 0
+
+    def speaking(self, catalogues: Catalogues) -> Catalogue:
+        return catalogues.pick(self.person.language, self.person.telegram_language)
+
+    def face(self, prompt: Prompt) -> cards.Face:
+        return cards.face(prompt, cards.View(self.run, self.enrolment, self.say, self.elapsed))
+
+    def tell(self, text: str, buttons: Keyboard = (), *, optional: bool = True) -> None:
+        """Send a message that is not the card."""
+        priority = Priority.REPLY if optional else Priority.SITTING
+        message = Message(self.person.account, text, buttons=buttons, priority=priority, optional=optional)
+        self.messages.append(message)
+        self.bury_card()
+
+    def replace_tapped(self, text: str) -> None:
+        """Put the outcome of a tap in place of the message that asked."""
+        edits = self.event.message_id if isinstance(self.event, Tapped) else None
+        self.messages.append(Message(self.person.account, text, edits=edits, optional=True))
+
+    def bury_card(self) -> None:
+        if self.card and not self.card.buried:
+            self.card = replace(self.card, buried=True)
+
+    def advance(self, notice: str = "") -> None:
+        """Issue the next card. With a notice, it shows that and a button to try again instead."""
+        prompt = next_prompt(self.enrolment, self.run.study)
+        if prompt.step is Step.END:
+            self.enrolment = replace(self.enrolment, status=ending(self.enrolment))
+        old = self.card
+        token = f"{self.world.rng.getrandbits(40):010x}"
+        self.card = card = Card(token, prompt, self.run.edition.version, self.event.at)
+        face = cards.Face("", notice, ((self.say("try_again"),),)) if notice else self.face(prompt)
+        message = self._message(card, face)
+        if old and old.prompt.step is not Step.END:
+            tapped = self.event.message_id if isinstance(self.event, Tapped) else None
+            shown = old.message_id or tapped
+            # A code must be copied, which the protected card that it would replace does not allow.
+            coded = prompt.step is Step.END and self.run.study.settings.completion != Completion()
+            in_place = not (old.buried or coded or old.prompt.step in _KEPT) and tapped in (None, shown)
+            message = replace(message, edits=shown) if in_place else replace(message, retires=shown)
+        if isinstance(self.event, Tapped) and prompt.step in _HELD_BACK:
+            hold = min(self.run.study.settings.min_answer_seconds, _LONGEST_HOLD)
+            message = replace(message, delay=hold)
+        if not self.person.muted:
+            self.messages.append(message)
+        else:
+            # No delivery will start this card's stopwatch, and the place must not be held for ever.
+            self.card = replace(card, since=self.event.at)
+        if message.priority in self.world.congested:
+            self.toast = self.say("busy")
+
+    def repeat(self, *, in_place: bool = False, optional: bool = True) -> None:
+        """Show the live card again. It keeps its token and stopwatch, so either copy's buttons work."""
+        card = self.card
+        if card is None or not self.is_live(card):
+            self.bury_card()
+            self.advance()
+            return
+        message = replace(self._message(card, self.face(card.prompt)), optional=optional)
+        if in_place:
+            self.messages.append(replace(message, edits=card.message_id))
+        else:
+            self.messages.append(replace(message, retires=card.message_id))
+            self.bury_card()
+
+    def is_live(self, card: Card) -> bool:
+        """False where the study was edited under a card, which may then no longer mean what it says."""
+        unchanged = bool(self.enrolment.sittings) or card.version == self.run.edition.version
+        return unchanged and card.prompt == next_prompt(self.enrolment, self.run.study)
+
+    def _message(self, card: Card, face: cards.Face) -> Message:
+        places = count()
+        buttons = tuple(
+            tuple(Button(label, f"{card.token}:{next(places)}") for label in row) for row in face.rows
+        )
+        return Message(
+            self.person.account,
+            face.text,
+            face.heading,
+            buttons,
+            self._priority(card.prompt),
+            card.token,
+            protected=card.prompt.step in (Step.PAGE, Step.QUESTION),
+        )
+
+    def _priority(self, prompt: Prompt) -> Priority:
+        enrolment = self.enrolment
+        first_page = prompt == Prompt(Step.PAGE, 0) and len(enrolment.sittings) == 1
+        if enrolment.sittings and not first_page:
+            return Priority.SITTING
+        waits = isinstance(self.event, Tapped) and enrolment.status in (Status.ENROLLING, Status.READING)
+        return Priority.NEWCOMER if waits else Priority.REPLY

@@ -1,0 +1,114 @@
+"""What the rules may consult besides the person: the studies and how full they are."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from random import Random
+
+from bot.conversation.places import Places
+from bot.conversation.records import MAIN, Person
+from bot.outgoing import Priority
+from content.assignment import fingerprints
+from content.catalogue import Catalogues
+from content.study import NO_TEXT, Cell, Study
+from content.timing import limit_seconds
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One stored version of a study, with what is worked out from it only once."""
+
+    study: Study
+    version: int
+
+    @cached_property
+    def catalogues(self) -> Catalogues:
+        return Catalogues(self.study)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, frozenset[str]]:
+        return fingerprints(self.study)
+
+    @cached_property
+    def control_cells(self) -> tuple[Cell, ...]:
+        if not self.study.settings.no_text_readers:
+            return ()
+        asked = (question for question in self.study.questions if not question.is_check)
+        cells = (Cell(question.text, question.language, NO_TEXT) for question in asked)
+        return tuple(dict.fromkeys(c for c in cells if self.study.translations_of(c.text, c.language)))
+
+    @cached_property
+    def limits(self) -> dict[str, frozenset[float]]:
+        """The time limits that a reader of each language may meet."""
+        study, found = self.study, defaultdict(set)
+        for text, language in {(cell.text, cell.language) for cell in study.cells}:
+            asks = bool(study.questions_on(text, language))
+            for with_questions in {asks, asks and not study.settings.one_measure_each}:
+                found[language].add(limit_seconds(study, text, language, with_questions=with_questions))
+        return {language: frozenset(limits) for language, limits in found.items()}
+
+
+class Phase(StrEnum):
+    DRAFT = "draft"
+    PILOT = "pilot"
+    OPEN = "open"
+    PAUSED = "paused"
+    CLOSED = "closed"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A study as it stands in the database."""
+
+    edition: Edition
+    phase: Phase = Phase.DRAFT
+    pilot: int = 0
+    pilot_size: int = 0
+    opened_at: float | None = None
+    # The plan and the version that the first sittings were made under.
+    planned_sittings: int | None = None
+    first_version: int = 0
+    reached_plan: bool = False
+    replanned: bool = False
+    # Closed, and the last reader has finished.
+    settled: bool = False
+    excluded_questions: frozenset[tuple[str, str]] = frozenset()
+
+    @property
+    def study(self) -> Study:
+        return self.edition.study
+
+    @property
+    def name(self) -> str:
+        return self.edition.study.name
+
+    @property
+    def round(self) -> int:
+        """The round that a newcomer joins."""
+        return self.pilot if self.phase is Phase.PILOT else MAIN
+
+    @property
+    def recruiting(self) -> bool:
+        return self.phase in (Phase.OPEN, Phase.PILOT)
+
+
+@dataclass
+class World:
+    rng: Random
+    runs: dict[str, Run] = field(default_factory=dict)
+    places: defaultdict[tuple[str, int], Places] = field(default_factory=lambda: defaultdict(Places))
+    last_enrolment: int = 0
+    # The time of day, for records and closing dates only: it may jump, so no clock runs on it.
+    wall: float = 0
+    # Messages of these priorities would have to queue just now.
+    congested: frozenset[Priority] = frozenset()
+    catalogues: Catalogues = field(default_factory=Catalogues)
+
+    def record(self, before: Person, after: Person) -> None:
+        """Bring the sums up to date with one person's change."""
+        for one, other, times in ((before, after, -1), (after, before, 1)):
+            for enrolment in one.enrolments:
+                if not any(enrolment is same for same in other.enrolments):
+                    self.places[enrolment.study, enrolment.round].count(enrolment, times)
+                    self.last_enrolment = max(self.last_enrolment, enrolment.id)

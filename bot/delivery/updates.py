@@ -1,0 +1,55 @@
+"""From Telegram's updates to events. Names and usernames go no further than this."""
+
+import re
+from typing import Any
+
+from bot.events import Account, Blocked, Command, Event, Moved, Tapped, Typed, Upload
+
+_COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
+
+
+def event_from(update: dict[str, Any], at: float, username: str) -> Event | None:
+    """None for what needs no reply, such as an edited message. Raises on an update that makes no sense."""
+    if "callback_query" in update:
+        query = update["callback_query"]
+        account, message = _account(query["from"]), query.get("message")
+        chat, message_id = (
+            (int(message["chat"]["id"]), int(message["message_id"])) if message else (account.id, None)
+        )
+        return Tapped(chat, at, account, _text(query["id"]), _text(query.get("data", "")), message_id)
+    if "message" in update:
+        return _from_message(update["message"], at, username)
+    if "my_chat_member" in update:
+        change = update["my_chat_member"]
+        if change["new_chat_member"]["status"] in ("kicked", "left"):
+            return Blocked(int(change["chat"]["id"]), at)
+    return None
+
+
+def _from_message(message: dict[str, Any], at: float, username: str) -> Event | None:
+    chat = int(message["chat"]["id"])
+    if "migrate_to_chat_id" in message:
+        return Moved(chat, at, int(message["migrate_to_chat_id"]))
+    if "from" not in message:
+        return None
+    account, text = _account(message["from"]), _text(message.get("text", "")).strip()
+    if command := _COMMAND.fullmatch(text):
+        name, addressee, argument = command.groups("")
+        for_us = addressee.lower() in ("", username.lower())
+        return Command(chat, at, account, name.lower(), argument) if for_us else None
+    upload = None
+    if file := message.get("document"):
+        upload = Upload(
+            _text(file["file_id"]), _text(file.get("file_name", "")), int(file.get("file_size", 0))
+        )
+    return Typed(chat, at, account, text, upload)
+
+
+def _account(user: dict[str, Any]) -> Account:
+    # The simulator's readers say that they are bots, which marks their answers as simulated.
+    return Account(int(user["id"]), _text(user.get("language_code") or ""), bool(user.get("is_bot")))
+
+
+def _text(value: str) -> str:
+    """JSON allows half a surrogate pair, which neither SQLite nor a file can hold."""
+    return value.encode(errors="replace").decode()

@@ -1,0 +1,78 @@
+"""What the bot has to say."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Priority(IntEnum):
+    """Who goes first when Telegram's rate is the limit."""
+
+    SITTING = 0
+    # A typed message cannot be answered with a toast, so its reply must not wait behind the crowd.
+    REPLY = 1
+    RESEARCH = 2
+    NEWCOMER = 3
+
+
+class Button(NamedTuple):
+    label: str
+    data: str
+
+
+Keyboard = tuple[tuple[Button, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    content: bytes
+    photo: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Plain text under a bold heading. Nothing in it is parsed as markup."""
+
+    chat: int
+    text: str
+    heading: str = ""
+    buttons: Keyboard = ()
+    priority: Priority = Priority.REPLY
+    # The token of the card that it shows, whose clock starts on delivery.
+    card: str = ""
+    edits: int | None = None
+    # A message whose buttons this one makes stale; they are removed if there is time to spare.
+    retires: int | None = None
+    protected: bool = False
+    delay: float = 0
+    # Hints and repeats, which a chat that floods the bot does without.
+    optional: bool = False
+    attachment: Attachment | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Menu:
+    """A chat's own commands, as (name, description); with none it sees everyone's again."""
+
+    chat: int
+    commands: tuple[tuple[str, str], ...]
+    priority: Priority = Priority.RESEARCH
+
+
+class Queued(NamedTuple):
+    """A row of the outbox."""
+
+    id: int
+    item: Message | Menu
+
+
+@dataclass(frozen=True, slots=True)
+class Toast:
+    chat: int
+    query: str
+    text: str = ""
+
+
+def one_a_row(*buttons: Button) -> Keyboard:
+    return tuple((button,) for button in buttons)

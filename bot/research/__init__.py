@@ -1,0 +1,1 @@
+"""The researchers' side of the chat: access, commands, digests and reports."""

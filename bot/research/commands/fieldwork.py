@@ -1,0 +1,122 @@
+"""/studies, /status, /link, /pilot, /open, /pause, /close and /unlink."""
+
+import io
+from dataclasses import replace
+
+import segno
+
+from bot.conversation.admission import is_filled
+from bot.conversation.cards import paragraphs
+from bot.conversation.records import MAIN
+from bot.conversation.world import Phase, Run
+from bot.outgoing import Attachment, Keyboard, Message, Priority
+from bot.research import lifecycle
+from bot.research.request import Request, button, heading_of, phase_of
+from bot.research.status import status_text
+from bot.research.wording import say
+from bot.store import people
+from bot.store.researchers import Deed
+from bot.store.studies import has_sittings
+from content.problems import Refusal
+
+_LARGEST_PILOT = 200
+_PILOT_SIZES = (3, 5, 10)
+_NEXT_STEPS = {
+    Phase.DRAFT: (("preview", "pilot", "open"),),
+    Phase.PILOT: (("link", "report"), ("pause", "open")),
+    Phase.OPEN: (("report", "export", "link"), ("pause", "close")),
+    Phase.PAUSED: (("report", "export"), ("open", "close")),
+    Phase.CLOSED: (("report", "export"), ("payments", "unlink")),
+}
+
+
+def next_steps(run: Run) -> Keyboard:
+    rows = _NEXT_STEPS[run.phase]
+    return tuple(tuple(button(say(f"do_{command}"), command, run.name) for command in row) for row in rows)
+
+
+async def studies(request: Request) -> None:
+    runs = list(reversed(request.work.world.runs.values()))
+    if not runs:
+        raise Refusal(say("no_studies"))
+    lines = (" · ".join(filter(None, [f"• {heading_of(run)}", run.study.settings.title])) for run in runs)
+    options = [button(heading_of(run), "status", run.name) for run in runs]
+    raise request.ask(paragraphs(say("studies_heading"), "\n".join(lines)), options)
+
+
+async def status(request: Request) -> None:
+    run = request.study()
+    request.reply(await status_text(request.work, run), heading_of(run), next_steps(run))
+
+
+async def link(request: Request) -> None:
+    run = request.study()
+    address, picture = request.office.link(run.name), io.BytesIO()
+    segno.make_qr(address, error="m").save(picture, kind="png", scale=24)
+    shut = "" if run.recruiting else say("link_not_open", study=run.name, phase=phase_of(run))
+    request.reply(paragraphs(say("link", link=address), shut), heading_of(run))
+    code = Attachment(f"{run.name}.png", picture.getvalue(), photo=True)
+    request.work.send(Message(request.chat, address, priority=Priority.RESEARCH, attachment=code))
+
+
+async def pilot(request: Request) -> None:
+    # "/pilot 5 pl-en" means the same as "/pilot pl-en 5".
+    if len(request.words) == 2 and request.words[0] not in request.work.world.runs:
+        request.words.reverse()
+    run = request.study(
+        Phase.DRAFT, Phase.PILOT, Phase.OPEN, Phase.PAUSED, takes_more=lambda word: word[-1].isdigit()
+    )
+    if await has_sittings(request.work.db, run.name):
+        raise Refusal(say("pilot_too_late", study=run.name))
+    if not request.words:
+        options = [button(say("n_readers", count=n), request.command, run.name, n) for n in _PILOT_SIZES]
+        raise request.ask(say("pilot_question", study=run.name), options)
+    if request.words[0] not in map(str, range(1, _LARGEST_PILOT + 1)):
+        raise Refusal(say("pilot_size", most=_LARGEST_PILOT))
+    size, number = int(request.words[0]), run.pilot + (run.phase is not Phase.PILOT)
+    piloted = replace(run, phase=Phase.PILOT, pilot=number, pilot_size=size)
+    await lifecycle.put(request.office, piloted, Deed("pilot", subject=str(size)))
+    readers = say("n_readers", count=size)
+    request.reply(say("pilot_started", study=run.name, readers=readers, link=request.office.link(run.name)))
+
+
+async def open_(request: Request) -> None:
+    runs = request.work.world.runs.values()
+    waiting = (Phase.DRAFT, Phase.PILOT, Phase.PAUSED)
+    # A closed study is offered only where nothing else could be meant.
+    also_closed = request.words or not any(run.phase in waiting for run in runs)
+    run = request.study(*waiting, *[Phase.CLOSED] * bool(also_closed))
+    if run.phase is Phase.CLOSED:
+        request.confirm(say("reopen_question", study=run.name), say("reopen_yes"), run.name)
+    request.reply(await lifecycle.open_study(request.office, run))
+
+
+async def pause(request: Request) -> None:
+    run = request.study(Phase.OPEN, Phase.PILOT)
+    if run.phase is Phase.PILOT:
+        await lifecycle.end_pilot(request.office, run)
+        request.reply(say("pilot_stopped", study=run.name))
+    else:
+        await lifecycle.put(request.office, replace(run, phase=Phase.PAUSED), Deed("pause"))
+        request.reply(say("paused", study=run.name))
+
+
+async def close(request: Request) -> None:
+    run = request.study(Phase.OPEN, Phase.PAUSED)
+    early = not is_filled(run, request.work.world.places[run.name, MAIN])
+    question = paragraphs(say("close_question", study=run.name), say("close_early") * early)
+    request.confirm(question, say("close_yes"), run.name)
+    await lifecycle.put(request.office, replace(run, phase=Phase.CLOSED), Deed("close"))
+    request.reply(say("closed", study=run.name))
+
+
+async def unlink(request: Request) -> None:
+    run, work = request.study(Phase.CLOSED), request.work
+    if not run.settled or any(at.busy for (name, _), at in work.world.places.items() if name == run.name):
+        raise Refusal(say("unlink_busy", study=run.name))
+    request.confirm(say("unlink_question", study=run.name), say("unlink_yes"), run.name)
+    await people.unlink(work.db, run.name)
+    await request.office.log(Deed("unlink", run.name))
+    await work.engine.reload()
+    await work.erase(Message(request.chat, say("unlinked", study=run.name), priority=Priority.RESEARCH))
+    request.reply(say("unlinking"))

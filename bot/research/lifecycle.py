@@ -1,0 +1,136 @@
+"""A study's life: stored, revised, opened, filled and closed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bot.conversation.admission import is_filled, is_overdue
+from bot.conversation.judging import judged
+from bot.conversation.records import MAIN, Enrolment
+from bot.conversation.world import Edition, Phase, Run
+from bot.research.office import Office
+from bot.research.wording import bullets, say
+from bot.store import agenda, enrolments, studies
+from bot.store.agenda import Job, Task
+from bot.store.researchers import CORRECT_KEY, Deed
+from content.problems import Refusal
+from content.revisions import Difference, Kind, differences
+from content.study import Study
+
+
+async def put(office: Office, run: Run, deed: Deed | None = None) -> Run:
+    await studies.save(office.work.db, run)
+    office.work.world.runs[run.name] = run
+    if deed:
+        await office.log(deed._replace(study=run.name))
+    return run
+
+
+async def add(office: Office, study: Study) -> Run:
+    edition = await studies.add_edition(office.work.db, study)
+    run = Run(edition, planned_sittings=study.planned_sittings, first_version=edition.version)
+    return await put(office, run, Deed("add", subject=study.digest))
+
+
+async def allowed_changes(office: Office, run: Run, study: Study) -> list[Difference]:
+    """How a new version differs. Refuses one that would mix two tasks in one set of results."""
+    found = differences(run.study, study)
+    if found and run.pilot and office.work.world.places[run.name, run.pilot].busy:
+        raise Refusal(say("update_during_pilot", study=run.name))
+    barred = [difference for difference in found if difference.kind is Kind.TASK]
+    if barred and await studies.has_sittings(office.work.db, run.name):
+        raise Refusal(say("update_refused", study=run.name, differences=bullets(barred)))
+    return found
+
+
+async def revise(office: Office, run: Run, edition: Edition) -> str:
+    """Put a new version in place, and say what changed."""
+    found = await allowed_changes(office, run, edition.study)
+    begun = await studies.has_sittings(office.work.db, run.name)
+    # A pilot's report speaks of one version, so a new version ends it.
+    run = replace(run, edition=edition, phase=Phase.DRAFT if run.phase is Phase.PILOT else run.phase)
+    if not begun:
+        run = replace(run, planned_sittings=edition.study.planned_sittings, first_version=edition.version)
+    elif any(difference.kind is Kind.PLAN for difference in found):
+        run = replace(run, replanned=True)
+    await put(office, run, Deed("update", subject=edition.study.digest, reason=bullets(found, most=50)))
+    corrected = [difference for difference in found if difference.kind is Kind.KEY and begun]
+    for difference in corrected:
+        await office.log(Deed(CORRECT_KEY, run.name, difference.subject, difference.change))
+    told = say("updated", study=run.name, differences=bullets(found))
+    if not corrected:
+        return told
+    await rejudge_readers(office, run, {difference.text for difference in corrected})
+    return f"{told}\n\n{say('rescored')}"
+
+
+async def rejudge_readers(office: Office, run: Run, texts: Iterable[str]) -> None:
+    readers = await enrolments.who_read(office.work.db, run.name, texts)
+    await amend(office, [(one, judged(one, run)) for one in readers])
+
+
+async def amend(office: Office, changes: list[tuple[Enrolment, Enrolment]]) -> None:
+    """Store changes to enrolments made from outside their conversations."""
+    work = office.work
+    changes = [(old, new) for old, new in changes if old != new]
+    await enrolments.save(work.db, changes, work.now)
+    for old, new in changes:
+        work.world.places[old.study, old.round].count(old, -1)
+        work.world.places[new.study, new.round].count(new)
+    work.engine.people.clear()
+
+
+async def open_study(office: Office, run: Run) -> str:
+    world = office.work.world
+    if is_overdue(run, world.wall):
+        raise Refusal(say("open_overdue", study=run.name))
+    opened = replace(
+        run,
+        phase=Phase.OPEN,
+        opened_at=run.opened_at or world.wall,
+        replanned=run.replanned or run.reached_plan,
+        reached_plan=False,
+        settled=False,
+    )
+    if run.phase is Phase.CLOSED and is_filled(opened, world.places[run.name, MAIN]):
+        raise Refusal(say("open_filled", study=run.name))
+    await put(office, opened, Deed("open"))
+    planned = run.study.planned_sittings or run.study.settings.closes_at
+    told = say("opened", study=run.name, link=office.link(run.name))
+    return f"{told}\n\n{say('opened_plan' if planned else 'opened_no_plan')}"
+
+
+async def end_pilot(office: Office, run: Run) -> None:
+    await put(office, replace(run, phase=Phase.DRAFT), Deed("end pilot"))
+    await office.order(
+        Job(Task.PILOT, tuple(office.everyone), run.name, say("pilot_heading", study=run.name))
+    )
+
+
+async def attend(office: Office) -> None:
+    """End the pilots and studies that have had their readers or reached their date."""
+    world = office.work.world
+    for run in list(world.runs.values()):
+        if run.phase is Phase.DRAFT or run.settled:
+            continue
+        places = world.places[run.name, run.round]
+        quiet = not (places.busy or places.unsettled)
+        filled = quiet and is_filled(run, places)
+        if run.phase is Phase.PILOT:
+            if filled:
+                await end_pilot(office, run)
+            continue
+        if run.phase is not Phase.CLOSED and (filled or is_overdue(run, world.wall)):
+            run = await put(
+                office, replace(run, phase=Phase.CLOSED, reached_plan=not run.replanned), Deed("close")
+            )
+        if run.phase is Phase.CLOSED and quiet:
+            await _settle(office, run, filled=filled)
+
+
+async def _settle(office: Office, run: Run, *, filled: bool) -> None:
+    reached = run.reached_plan or (filled and not run.replanned)
+    await put(office, replace(run, settled=True, reached_plan=reached))
+    groups = [digest.chat for digest in await agenda.digests(office.work.db) if digest.chat < 0]
+    intro = say("closed_at_plan" if filled else "closed_otherwise")
+    heading = say("final_heading", study=run.name)
+    await office.order(Job(Task.REPORT, (*office.everyone, *groups), run.name, heading, intro))

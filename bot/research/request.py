@@ -1,0 +1,113 @@
+"""One researcher's command. A button is a command line too, so both take the same checked path."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.conversation.world import Phase, Run
+from bot.engine import Work
+from bot.outgoing import Button, Keyboard
+from bot.research.office import Office
+from bot.research.wording import messages, say
+from bot.store.researchers import Researcher
+from content.problems import Refusal
+
+PREFIX = "/"
+YES = "!"
+_PAGE = "@"
+_PAGE_SIZE = 8
+_LONGEST_LABEL = 60
+
+
+class Asked(Exception):
+    """The command goes on when the researcher has tapped one of the buttons just sent."""
+
+
+def button(label: str, *words: object) -> Button:
+    short = " ".join(label.split())[:_LONGEST_LABEL]
+    return Button(short, PREFIX + " ".join(map(str, words)))
+
+
+def confirmation(yes: str, *words: object) -> Keyboard:
+    return ((button(yes, *words, YES),), (button(say("cancel"), "cancel"),))
+
+
+@dataclass
+class Request:
+    office: Office
+    researcher: Researcher
+    chat: int
+    command: str
+    words: list[str]
+    # The message whose button was tapped. A reply may take its place, so that it is not tapped twice.
+    tapped: int | None = None
+    page: int = 0
+    confirmed: bool = False
+    toast: str = ""
+
+    def __post_init__(self) -> None:
+        if self.tapped and self.words[-1:] == [YES]:
+            self.words, self.confirmed = self.words[:-1], True
+        elif self.tapped and self.words and self.words[-1][0] == _PAGE and self.words[-1][1:].isdecimal():
+            self.page = int(self.words.pop()[1:])
+
+    @property
+    def work(self) -> Work:
+        return self.office.work
+
+    def reply(self, text: str, heading: str = "", buttons: Keyboard = ()) -> None:
+        first, *rest = messages(self.chat, text, heading, buttons)
+        for message in (replace(first, edits=self.tapped), *rest):
+            self.work.send(message)
+        self.tapped = None
+
+    def ask(self, question: str, options: Sequence[Button], *words: object) -> Asked:
+        """Offer a page of options; `words` is the command line that led here."""
+        start = self.page * _PAGE_SIZE
+        rows = [(option,) for option in options[start : start + _PAGE_SIZE]]
+        if len(options) > _PAGE_SIZE:
+            onward = self.page + 1 if start + _PAGE_SIZE < len(options) else 0
+            rows.append((button(say("more"), self.command, *words, f"{_PAGE}{onward}"),))
+        self.reply(question, buttons=tuple(rows))
+        return Asked()
+
+    def confirm(self, question: str, yes: str, *words: object) -> None:
+        if not self.confirmed:
+            self.reply(question, buttons=confirmation(yes, self.command, *words))
+            raise Asked
+
+    def study(self, *phases: Phase, takes_more: Callable[[str], bool] | None = None) -> Run:
+        """The study named by the first word, which is used up; else the only one that fits, or a choice."""
+        runs = self.work.world.runs
+        if not runs:
+            raise Refusal(say("no_studies"))
+        if self.words and self.words[0].lower() in runs:
+            run = runs[self.words.pop(0).lower()]
+            if phases and run.phase not in phases:
+                raise Refusal(say("wrong_phase", study=run.name, phase=phase_of(run), command=self.command))
+            return run
+        if self.words and not (takes_more and takes_more(self.words[0])):
+            raise Refusal(say("no_such_study", name=self.words[0][:64], names=", ".join(runs)))
+        fitting = [run for run in reversed(runs.values()) if not phases or run.phase in phases]
+        if not fitting:
+            raise Refusal(say("none_fits", command=self.command))
+        if len(fitting) == 1:
+            return fitting[0]
+        rest = self.words if len(" ".join(self.words).encode()) <= 16 else []
+        options = [button(heading_of(run), self.command, run.name, *rest) for run in fitting]
+        raise self.ask(say("which_study"), options, *rest)
+
+    def pick(self, count: int) -> int | None:
+        """The place in a list that a button's next word names, which is used up."""
+        if not (self.tapped and self.words and self.words[0][0] == "#" and self.words[0][1:].isdecimal()):
+            return None
+        if (place := int(self.words.pop(0)[1:])) >= count:
+            raise Refusal(say("outdated"))
+        return place
+
+
+def phase_of(run: Run) -> str:
+    return say(f"phase_{run.phase}")
+
+
+def heading_of(run: Run) -> str:
+    return say("study_heading", study=run.name, phase=phase_of(run))

@@ -1,0 +1,48 @@
+"""The researchers' catalogue, and fitting long replies into messages."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+
+from babel.dates import format_timedelta
+
+from bot.outgoing import Keyboard, Message, Priority
+from content.catalogue import BASE_LANGUAGE, Catalogue
+from content.chunking import chunks
+
+say = Catalogue(BASE_LANGUAGE, tomllib.loads((files("bot.research") / "messages.toml").read_text("utf-8")))
+
+_MOST_BYTES = 2 * 3800
+
+
+def bullets(items: Sequence[object], most: int = 12) -> str:
+    rest = [say("and_more", count=len(items) - most)] if len(items) > most else []
+    return "\n".join([*(f"• {item}" for item in items[:most]), *rest])
+
+
+def roughly(seconds: float) -> str:
+    return format_timedelta(max(1, round(seconds)), threshold=1.5, locale=BASE_LANGUAGE)
+
+
+def messages(chat: int, text: str, heading: str = "", buttons: Keyboard = ()) -> list[Message]:
+    """As few as will hold the text, with the heading on the first and the buttons on the last."""
+    pieces = list(_pieces(text))
+    return [
+        Message(chat, piece, heading * (n == 1), buttons * (n == len(pieces)), Priority.RESEARCH)
+        for n, piece in enumerate(pieces, 1)
+    ]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    piece = ""
+    for line in text.split("\n"):
+        for part in (line,) if _fits(line) else chunks(line):
+            if not _fits(piece + part):
+                yield piece.strip()
+                piece = ""
+            piece += part + "\n"
+    yield piece.strip()
+
+
+def _fits(text: str) -> bool:
+    return len(text.encode("utf-16-le")) <= _MOST_BYTES

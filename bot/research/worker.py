@@ -1,0 +1,137 @@
+"""The process that does one job: an order comes in on standard input, and its outcome goes out."""
+
+import io
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path, PureWindowsPath
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from bot.conversation.cards import paragraphs
+from bot.conversation.world import Phase
+from bot.faults import whereabouts
+from bot.outgoing import Attachment, Message, Priority
+from bot.research.jobs import Order, Outcome, failure
+from bot.research.wording import bullets, messages, say
+from bot.store.agenda import Task
+from content.problems import Refusal
+
+_ZIPPED_ABOVE = 20_000_000
+_LARGEST_UPLOAD = 50_000_000
+_MOST_FINDINGS = 15
+
+# Each job imports its own libraries, since a check or an export need not wait for the plotting ones.
+
+
+def _check(order: Order, folder: Path) -> Outcome:
+    from content.loading import load_study
+    from content.overview import overview
+
+    name = PureWindowsPath(order.job.upload.name if order.job.upload else "")
+    file = folder / ("".join(c if c.isalnum() else "-" for c in name.stem[:40]) + name.suffix.lower())
+    file.write_bytes(order.upload)
+    checked = load_study(file)
+    findings = bullets(checked.errors or checked.problems, _MOST_FINDINGS)
+    if checked.study is None:
+        told = messages(0, paragraphs(say("check_failed", name=name.name), findings))
+    else:
+        verdict = paragraphs(say("check_warnings"), findings) if findings else say("check_clean")
+        told = messages(0, paragraphs("\n".join(overview(checked.study)), verdict))
+    if len(checked.problems) > min(_MOST_FINDINGS, len(checked.errors or checked.problems)):
+        everything = "\n".join(f"{problem.level}: {problem}" for problem in checked.problems)
+        told.append(_file("findings.txt", everything.encode("utf-8-sig"), say("check_file")))
+    return Outcome(told, checked.study)
+
+
+def _report(order: Order, _: Path) -> Outcome:
+    from analysis.brief import brief
+    from analysis.report import report_page
+    from bot.research.summaries import summary
+    from bot.store.extract import extract
+    from bot.tables import dataset
+
+    job = order.job
+    data = dataset(extract(order.database, job.study))
+    found, page = (brief(data, anytime_only=True), b"") if job.task is Task.DIGEST else report_page(data)
+    told = messages(0, summary(found, job.intro), job.heading)
+    if found.figure:
+        figure = Attachment(f"{job.study}.png", found.figure, photo=True)
+        told.append(Message(0, "", priority=Priority.RESEARCH, attachment=figure))
+    if page:
+        told.append(_file("report.html", page, say("report_file")))
+    return Outcome(told)
+
+
+def _pilot(order: Order, _: Path) -> Outcome:
+    from analysis.pilot import pilot_brief
+    from bot.store.extract import extract
+    from bot.tables import latest_pilot
+
+    rows = extract(order.database, order.job.study)
+    text = paragraphs(*pilot_brief(latest_pilot(rows)), say("pilot_next") * (rows.run.phase is Phase.DRAFT))
+    return Outcome(messages(0, text, order.job.heading))
+
+
+def _export(order: Order, folder: Path) -> Outcome:
+    from analysis.export import write_export
+    from bot.store.extract import extract
+    from bot.tables import dataset
+
+    data = dataset(extract(order.database, order.job.study))
+    simulated = say("export_simulated", readers=say("n_readers", count=data.simulated_readers))
+    note = paragraphs(say("export_note", study=data.name), simulated * bool(data.simulated_readers))
+    return Outcome(
+        messages(0, note) + [_file(file.name, file.read_bytes()) for file in write_export(data, folder)]
+    )
+
+
+def _payments(order: Order, folder: Path) -> Outcome:
+    from analysis.spreadsheet import write_csv
+    from bot.store.extract import extract
+    from bot.tables import payments
+
+    file = folder / "payments.csv"
+    write_csv(payments(extract(order.database, order.job.study)), file)
+    return Outcome([_file(file.name, file.read_bytes(), say("payments_note", study=order.job.study))])
+
+
+def _file(name: str, content: bytes, caption: str = "") -> Message:
+    if len(content) > _ZIPPED_ABOVE:
+        packed = io.BytesIO()
+        with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+            archive.writestr(name, content)
+        name, content = f"{name}.zip", packed.getvalue()
+    if len(content) > _LARGEST_UPLOAD:
+        return messages(0, say("too_large", name=name))[0]
+    return Message(0, caption, priority=Priority.RESEARCH, attachment=Attachment(name, content))
+
+
+_TASKS: dict[Task, Callable[[Order, Path], Outcome]] = {
+    Task.CHECK: _check,
+    Task.REPORT: _report,
+    Task.DIGEST: _report,
+    Task.PILOT: _pilot,
+    Task.EXPORT: _export,
+    Task.PAYMENTS: _payments,
+}
+
+
+def carry_out(order: Order) -> Outcome:
+    try:
+        with tempfile.TemporaryDirectory(prefix="matura-") as folder:
+            return _TASKS[order.job.task](order, Path(folder))
+    except Refusal as refusal:
+        return Outcome(messages(0, str(refusal)))
+    except Exception as error:
+        return failure(whereabouts(error))
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(10)
+    with redirect_stdout(sys.stderr):
+        result = carry_out(pickle.load(sys.stdin.buffer))
+    pickle.dump(result, sys.stdout.buffer)

@@ -1,0 +1,162 @@
+"""Starting and stopping the bot, and what runs in between."""
+
+import asyncio
+import hashlib
+import tempfile
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from telegram.error import InvalidToken, TelegramError
+
+from bot.clock import Clock
+from bot.conversation.rules import COMMANDS
+from bot.delivery.api import Api
+from bot.delivery.sender import Sender
+from bot.dispatch import Dispatcher
+from bot.engine import Engine
+from bot.eraser import keep_erasing
+from bot.faults import Faults, log
+from bot.receiver import Receiver
+from bot.research import access, lifecycle
+from bot.research.jobs import keep_working
+from bot.research.office import Office
+from bot.research.request import heading_of
+from bot.research.wording import bullets, say
+from bot.store import files, studies, traffic
+from bot.store.connection import StoreUnavailable, connect
+from content.catalogue import BASE_LANGUAGE, Catalogues
+from content.problems import Refusal
+from content.revisions import differences
+from content.study import Study
+
+_CONNECT_PAUSES = (0.2, 0.5, 1, 2, 4)
+_SHUTDOWN_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    token: str = field(repr=False)
+    database: Path
+    api_url: str
+    researchers: frozenset[int] = frozenset()
+    rate: float = 30
+    update: bool = False
+
+
+async def serve(
+    options: Options,
+    studies: Sequence[Study] = (),
+    stop: asyncio.Event | None = None,
+    announce: Callable[[str], object] = log.info,
+) -> None:
+    """Run until `stop` is set. `announce` gets what the person who started the bot should read."""
+    async with AsyncExitStack() as stack:
+        stack.enter_context(files.owned(options.database))
+        refusal = "Another Matura is already running with this token. Stop it first: two would lose answers."
+        stack.enter_context(files.locked(_token_lock(options), refusal))
+        api = Api(options.token, options.api_url)
+        stack.push_async_callback(api.close)
+        username = await _username(api, options.api_url)
+
+        files.migrate(options.database)
+        db = await stack.enter_async_context(connect(options.database))
+        pulse, faults = await traffic.pulse(db), Faults()
+        clock = Clock(pulse)
+        engine = Engine(db, clock, Sender(api, clock, faults, options.rate), username)
+        dispatcher = Dispatcher(engine, faults)
+        stack.push_async_callback(_wind_down, engine, dispatcher)
+        for line in await _prepare(engine, options, studies):
+            announce(line)
+
+        await _run_until(
+            (stop or asyncio.Event()).wait(),
+            Receiver(api, engine, dispatcher, faults).run(pulse.last_poll),
+            dispatcher.keep_storing_receipts(),
+            keep_working(engine, api, options.database, faults),
+            keep_erasing(engine, faults),
+            _publish_menus(api),
+        )
+
+
+def _token_lock(options: Options) -> Path:
+    digest = hashlib.sha256(f"{options.api_url.rstrip('/')} {options.token}".encode()).hexdigest()[:16]
+    return Path(tempfile.gettempdir()) / f"matura-{digest}.lock"
+
+
+async def _username(api: Api, url: str) -> str:
+    cause = ""
+    for pause in (0, *_CONNECT_PAUSES):
+        await asyncio.sleep(pause)
+        try:
+            return await api.username()
+        except InvalidToken:
+            raise Refusal(
+                "Telegram does not accept this token. Send /mybots to @BotFather, "
+                "and copy the bot's whole API token into MATURA_TOKEN."
+            ) from None
+        except TelegramError as error:
+            cause = error.message
+    raise Refusal(f"Cannot reach Telegram at {url} ({cause[:100]}). Check the network, and MATURA_API_URL.")
+
+
+async def _prepare(engine: Engine, options: Options, named: Sequence[Study]) -> list[str]:
+    """All of it is stored, or none."""
+    try:
+        await engine.resume()
+        async with engine.transaction() as work:
+            office = Office(work)
+            lines = [f"Running as @{engine.username}, with the database {options.database}."]
+            for study in named:
+                lines += await _take(office, study, update=options.update)
+            for run in work.world.runs.values():
+                lines.append(heading_of(run) + f" · {office.link(run.name)}" * run.recruiting)
+            if first_link := await access.apply_list(office, options.researchers):
+                lines.append(first_link)
+    except StoreUnavailable as error:
+        raise Refusal(f"Cannot write to {options.database}: {error}.") from None
+    return lines
+
+
+async def _take(office: Office, study: Study, *, update: bool) -> list[str]:
+    run = office.work.world.runs.get(study.name)
+    if run is None:
+        return [await lifecycle.open_study(office, await lifecycle.add(office, study))]
+    found = differences(run.study, study)
+    if found and update:
+        return [await lifecycle.revise(office, run, await studies.add_edition(office.work.db, study))]
+    return [say("differs", study=study.name, differences=bullets(found))] * bool(found)
+
+
+async def _publish_menus(api: Api) -> None:
+    catalogues = Catalogues()
+    for language in catalogues.languages:
+        commands = [(name, catalogues.pick(language)(f"command_{name}")) for name in COMMANDS]
+        for pause in _CONNECT_PAUSES:
+            with suppress(TelegramError):
+                await api.set_public_menu(commands, None if language == BASE_LANGUAGE else language)
+                break
+            await asyncio.sleep(pause)
+    await asyncio.Event().wait()
+
+
+async def _run_until(*work: Coroutine[None, None, object]) -> None:
+    """Run these together until one ends, and raise what it raised."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _wind_down(engine: Engine, dispatcher: Dispatcher) -> None:
+    """Send what can be sent in a moment, and note it, so that the next run does not send it again."""
+    await engine.sender.close(_SHUTDOWN_SECONDS)
+    if engine.sender.receipts:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(dispatcher.apply(None), _SHUTDOWN_SECONDS)

@@ -1,0 +1,73 @@
+"""The bot's one connection, and writes gathered so that a batch costs few trips to its thread."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+Row = Sequence[Any]
+# A locked file, a full disk and the like: the work is sound and can be tried again.
+StoreUnavailable = sqlite3.OperationalError
+
+
+class Database:
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+
+    async def rows(self, sql: str, *values: object) -> list[Row]:
+        return list(await self._connection.execute_fetchall(sql, values))
+
+    async def value(self, sql: str, *values: object) -> Any:
+        rows = await self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    async def run(self, sql: str, *values: object) -> None:
+        await self._connection.execute_fetchall(sql, values)
+
+    async def run_many(self, sql: str, rows: Sequence[Row]) -> None:
+        if rows:
+            await self._connection.executemany(sql, rows)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        try:
+            await self.run("BEGIN IMMEDIATE")
+            yield
+            await self._connection.commit()
+        except BaseException:
+            await self._connection.rollback()
+            raise
+
+
+class Writes:
+    """Rows for several statements, which run in the order given here."""
+
+    def __init__(self, *statements: str) -> None:
+        self._statements = statements
+        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
+
+    def add(self, statement: str, *row: object) -> None:
+        self._rows[statement].append(row)
+
+    async def run(self, db: Database) -> None:
+        for statement in self._statements:
+            await db.run_many(statement, self._rows[statement])
+
+
+def listed(values: Iterable[object]) -> str:
+    """A parameter for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps(list(values))
+
+
+@asynccontextmanager
+async def connect(path: Path) -> AsyncIterator[Database]:
+    async with aiosqlite.connect(path, isolation_level=None, timeout=0.25) as connection:
+        await connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+        )
+        yield Database(connection)

@@ -1,0 +1,200 @@
+"""Enrolments with their sittings, answers and ratings."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+
+from bot.conversation.places import Claim, Places, claim, holds_cell
+from bot.conversation.records import (
+    MAIN,
+    Answer,
+    Consent,
+    Cut,
+    Deal,
+    Enrolment,
+    LeftOut,
+    Measure,
+    Rating,
+    Reply,
+    Sitting,
+    SittingStatus,
+    Status,
+)
+from bot.store.connection import Database, Row, Writes, listed
+from content.settings import Proficiency, Scale
+from content.study import Cell
+
+_DELETE = "DELETE FROM enrolments WHERE id = ?"
+_BLANK_ACTIONS = "UPDATE actions SET subject = '', reason = '' WHERE subject = ?"
+_CONSENT = "INSERT OR IGNORE INTO consents (wording) VALUES (?)"
+_ENROLMENT = """
+    INSERT INTO enrolments VALUES (
+        ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT id FROM consents WHERE wording = ?),
+        ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET
+        status = excluded.status, outside_id = excluded.outside_id, consent = excluded.consent,
+        consented_at = excluded.consented_at, proficiency = excluded.proficiency, intake = excluded.intake,
+        languages = excluded.languages, quota = excluded.quota, used_translator = excluded.used_translator,
+        excluded = excluded.excluded, left_out = excluded.left_out, waited = excluded.waited,
+        seat = excluded.seat, promised = excluded.promised, unsettled = excluded.unsettled,
+        busy = excluded.busy"""
+_SITTING = """
+    INSERT INTO sittings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET
+        status = excluded.status, page = excluded.page, reading_seconds = excluded.reading_seconds,
+        seconds = excluded.seconds, warned = excluded.warned, outage = excluded.outage, cut = excluded.cut,
+        holds_cell = excluded.holds_cell, ended = coalesce(ended, excluded.ended)"""
+_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+_RATING = "INSERT INTO ratings VALUES (?, ?, ?, ?, ?, ?)"
+STATEMENTS = (_DELETE, _BLANK_ACTIONS, _CONSENT, _ENROLMENT, _SITTING, _ANSWER, _RATING)
+
+
+def write_deletion(writes: Writes, enrolment: Enrolment) -> None:
+    writes.add(_DELETE, enrolment.id)
+    if enrolment.consent:
+        writes.add(_BLANK_ACTIONS, enrolment.pseudonym)
+
+
+def write_change(
+    writes: Writes, account: int | None, old: Enrolment | None, new: Enrolment, now: float
+) -> None:
+    wording, consented_at = new.consent or (None, None)
+    if wording and not (old and old.consent):
+        writes.add(_CONSENT, wording)
+    writes.add(
+        _ENROLMENT,
+        *(new.id, account, new.pseudonym, new.study, new.round, new.version, new.simulated, new.status),
+        *(new.outside_id, wording, consented_at, json.dumps(new.proficiency), json.dumps(new.intake)),
+        *(" ".join(new.languages), new.quota, new.previewed and json.dumps(new.previewed)),
+        *(new.used_translator, new.excluded, new.left_out, new.waited, *claim(new)),
+    )
+    for number, sitting in enumerate(new.sittings):
+        was = old.sittings[number] if old and number < len(old.sittings) else None
+        holds = holds_cell(new, sitting)
+        if old and was is sitting and holds == holds_cell(old, sitting):
+            continue
+        writes.add(
+            _SITTING,
+            *(new.id, number, *sitting.cell, sitting.measure, json.dumps(sitting.deals)),
+            *(" ".join(sitting.scales), sitting.limit, sitting.started_at, sitting.status, sitting.page),
+            *(sitting.reading_seconds, sitting.seconds, sitting.warned, sitting.outage, sitting.cut),
+            *(holds, None if sitting.running else now),
+        )
+        for place in range(len(was.answers) if was else 0, len(sitting.answers)):
+            writes.add(_ANSWER, new.id, number, place, *sitting.answers[place])
+        for place in range(len(was.ratings) if was else 0, len(sitting.ratings)):
+            writes.add(_RATING, new.id, number, place, *sitting.ratings[place])
+
+
+async def save(db: Database, changes: Iterable[tuple[Enrolment, Enrolment]], now: float) -> None:
+    """Store changes to existing enrolments, whoever they belong to."""
+    writes = Writes(*STATEMENTS)
+    for old, new in changes:
+        write_change(writes, None, old, new, now)
+    await writes.run(db)
+
+
+async def of_accounts(db: Database, accounts: Iterable[int]) -> dict[int, list[Enrolment]]:
+    found = defaultdict(list)
+    for account, enrolment in await _load(
+        db, "account IN (SELECT value FROM json_each(?))", listed(accounts)
+    ):
+        found[account].append(enrolment)
+    return found
+
+
+async def who_read(db: Database, study: str, texts: Iterable[str]) -> list[Enrolment]:
+    where = """study = ? AND round = ? AND e.id IN (
+        SELECT enrolment FROM sittings WHERE text IN (SELECT value FROM json_each(?)))"""
+    return [enrolment for _, enrolment in await _load(db, where, study, MAIN, listed(texts))]
+
+
+async def named(db: Database, study: str, name: str) -> list[Enrolment]:
+    """By pseudonym or outside id."""
+    where = "study = ? AND round = ? AND consent IS NOT NULL AND (pseudonym = lower(?) OR outside_id = ?)"
+    return [enrolment for _, enrolment in await _load(db, where, study, MAIN, name, name)]
+
+
+async def last_id(db: Database) -> int:
+    return int(await db.value("SELECT coalesce(max(id), 0) FROM enrolments"))
+
+
+async def places(db: Database) -> defaultdict[tuple[str, int], Places]:
+    found: defaultdict[tuple[str, int], Places] = defaultdict(Places)
+    claims = """SELECT study, round, languages, count(*), seat, promised, unsettled, busy
+        FROM enrolments GROUP BY study, round, languages, seat, promised, unsettled, busy"""
+    for study, round, languages, count, *claimed in await db.rows(claims):
+        found[study, round].count_claim(Claim(*claimed), tuple(languages.split()), count)
+    cells = """SELECT study, round, measure, count(*), text, language, system
+        FROM sittings JOIN enrolments ON id = enrolment WHERE holds_cell
+        GROUP BY text, system, language, measure, study, round"""
+    for study, round, measure, count, *cell in await db.rows(cells):
+        found[study, round].count_cell(Cell(*cell), Measure(measure), count)
+    return found
+
+
+async def _load(db: Database, where: str, *values: object) -> list[tuple[int, Enrolment]]:
+    rows = await db.rows(
+        f"""SELECT account, e.id, pseudonym, study, round, version, simulated, status, outside_id, wording,
+            consented_at, proficiency, intake, languages, quota, previewed, used_translator, excluded,
+            left_out, waited
+        FROM enrolments e LEFT JOIN consents c ON c.id = consent WHERE {where} ORDER BY e.id""",
+        *values,
+    )
+    if not rows:
+        return []
+    theirs, ids = (
+        "WHERE enrolment IN (SELECT value FROM json_each(?)) ORDER BY 1, 2",
+        listed(r[1] for r in rows),
+    )
+    answers, ratings, sittings = defaultdict(list), defaultdict(list), defaultdict(list)
+    for owner, number, _, question, reply, *rest in await db.rows(f"SELECT * FROM answers {theirs}, 3", ids):
+        answers[owner, number].append(Answer(question, Reply(reply), *rest))
+    for owner, number, _, scale, *rest in await db.rows(f"SELECT * FROM ratings {theirs}, 3", ids):
+        ratings[owner, number].append(Rating(Scale(scale), *rest))
+    for owner, number, *row in await db.rows(f"SELECT * FROM sittings {theirs}", ids):
+        sittings[owner].append(_sitting(row, answers[owner, number], ratings[owner, number]))
+    return [(account, _enrolment(row, sittings[row[0]])) for account, *row in rows]
+
+
+def _sitting(row: Row, answers: list[Answer], ratings: list[Rating]) -> Sitting:
+    measure, deals, scales, limit, started_at, status, page, reading, seconds, warned, outage, cut = row[3:15]
+    return Sitting(
+        cell=Cell(*row[:3]),
+        measure=Measure(measure),
+        deals=tuple(Deal(question, tuple(order)) for question, order in json.loads(deals)),
+        scales=tuple(map(Scale, scales.split())),
+        limit=limit,
+        started_at=started_at,
+        status=SittingStatus(status),
+        page=page,
+        reading_seconds=reading,
+        seconds=seconds,
+        warned=bool(warned),
+        outage=bool(outage),
+        cut=Cut(cut),
+        answers=tuple(answers),
+        ratings=tuple(ratings),
+    )
+
+
+def _enrolment(row: Row, sittings: list[Sitting]) -> Enrolment:
+    id, pseudonym, study, round, version, simulated, status, outside_id, wording, consented_at = row[:10]
+    proficiency, intake, languages, quota, previewed, used_translator, excluded, left_out, waited = row[10:]
+    return Enrolment(
+        *(id, pseudonym, study, round, version),
+        simulated=bool(simulated),
+        status=Status(status),
+        outside_id=outside_id,
+        consent=Consent(wording, consented_at) if wording else None,
+        proficiency={language: Proficiency(level) for language, level in json.loads(proficiency).items()},
+        intake=json.loads(intake),
+        languages=tuple(languages.split()),
+        quota=quota,
+        previewed=Cell(*json.loads(previewed)) if previewed else None,
+        used_translator=None if used_translator is None else bool(used_translator),
+        excluded=bool(excluded),
+        left_out=LeftOut(left_out),
+        waited=waited,
+        sittings=tuple(sittings),
+    )

@@ -1,0 +1,28 @@
+"""Clearing the traces that deleted rows leave in the file and its journal."""
+
+from bot.outgoing import Menu, Message
+from bot.store.connection import Database
+from bot.store.traffic import ITEM
+
+
+async def request(db: Database, confirmation: Message) -> None:
+    await db.run("INSERT INTO erasures (confirmation) VALUES (?)", ITEM.dump_json(confirmation).decode())
+
+
+async def last_requested(db: Database) -> int:
+    return int(await db.value("SELECT coalesce(max(id), 0) FROM erasures"))
+
+
+async def rewrite_file(db: Database) -> None:
+    """secure_delete zeroes a deleted row, but not the copies that moving it between pages left behind."""
+    await db.run("VACUUM")
+
+
+async def empty_journal(db: Database) -> bool:
+    """False while another process is reading, as a report does."""
+    return not await db.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+async def take_confirmations(db: Database, up_to: int) -> list[Message | Menu]:
+    rows = await db.rows("DELETE FROM erasures WHERE id <= ? RETURNING confirmation", up_to)
+    return [ITEM.validate_json(row[0]) for row in rows]

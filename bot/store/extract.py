@@ -1,0 +1,80 @@
+"""One study's rows at one moment, as they are stored. Telegram ids are never selected."""
+
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from bot.conversation.records import MAIN
+from bot.conversation.world import Run
+from bot.store import studies
+from bot.store.files import snapshot
+from bot.store.researchers import CORRECT_KEY, EXCLUDE, INCLUDE, Deed
+from content.problems import Refusal
+from content.study import Study
+
+_THEIRS = f"study = :study AND round >= {MAIN} AND consent IS NOT NULL"
+_JOINED = f"JOIN enrolments e ON e.id = enrolment WHERE {_THEIRS}"
+_ENROLMENTS = f"""SELECT e.id AS enrolment, pseudonym AS participant, round, version, simulated, status,
+        outside_id, wording AS consent, consented_at, proficiency, intake, used_translator, left_out, waited
+    FROM enrolments e JOIN consents c ON c.id = consent WHERE {_THEIRS} ORDER BY e.id"""
+_SITTINGS = f"""SELECT enrolment, number, text, language, system, measure, s.status, started_at,
+        reading_seconds, seconds, limit_seconds, outage
+    FROM sittings s {_JOINED} ORDER BY enrolment, number"""
+_ANSWERS = f"""SELECT enrolment, sitting AS number, question, reply, option, letter, seconds
+    FROM answers a {_JOINED} ORDER BY enrolment, sitting, a.number"""
+_RATINGS = f"""SELECT enrolment, sitting AS number, scale, rating, seconds
+    FROM ratings r {_JOINED} ORDER BY enrolment, sitting, r.number"""
+_TYPES = {
+    **dict.fromkeys(["enrolment", "number", "round", "version", "simulated", "outage", "rating"], "int64"),
+    **dict.fromkeys(["option", "letter", "seconds", "reading_seconds", "limit_seconds"], "float64"),
+    **dict.fromkeys(["started_at", "consented_at", "used_translator", "waited"], "float64"),
+}
+
+
+@dataclass(frozen=True)
+class Extract:
+    run: Run
+    # The current version, the first one read, and each one that a pilot read.
+    editions: dict[int, Study]
+    enrolments: pd.DataFrame
+    sittings: pd.DataFrame
+    answers: pd.DataFrame
+    ratings: pd.DataFrame
+    decisions: list[Deed]
+
+
+def extract(path: Path, name: str | None) -> Extract:
+    with snapshot(path) as db:
+        name = _chosen(name, [row[0] for row in db.execute("SELECT name FROM studies ORDER BY name")], path)
+        run = studies.run_from(db.execute(f"{studies.RUNS} WHERE name = ?", [name]).fetchone())
+        tables = [_table(db, sql, name) for sql in (_ENROLMENTS, _SITTINGS, _ANSWERS, _RATINGS)]
+        editions = {run.edition.version: run.study}
+        for version in {run.first_version, *tables[0].query("round > 0")["version"].tolist()} - set(editions):
+            body = db.execute("SELECT body FROM editions WHERE study = ? AND version = ?", [name, version])
+            editions[version] = Study.model_validate_json(body.fetchone()[0])
+        decisions = db.execute(
+            """SELECT action, study, subject, reason FROM actions
+            WHERE study = ? AND action IN (?, ?, ?) AND subject != '' ORDER BY id""",
+            [name, EXCLUDE, INCLUDE, CORRECT_KEY],
+        )
+        enrolments, sittings, answers, ratings = tables
+        return Extract(
+            run, editions, enrolments, sittings, answers, ratings, [Deed(*row) for row in decisions]
+        )
+
+
+def _chosen(name: str | None, names: list[str], path: Path) -> str:
+    if not names:
+        raise Refusal(f"{path} holds no study yet. Add one with `matura run STUDY`.")
+    if name is None and len(names) > 1:
+        raise Refusal(f"{path} holds several studies. Name one: {', '.join(names)}.")
+    if name is not None and name not in names:
+        raise Refusal(f'{path} holds no study named "{name}". It holds: {", ".join(names)}.')
+    return name or names[0]
+
+
+def _table(db: sqlite3.Connection, sql: str, study: str) -> pd.DataFrame:
+    table = pd.read_sql(sql, db, params={"study": study})
+    return table.astype({column: _TYPES.get(column, "str") for column in table.columns})

@@ -1,0 +1,116 @@
+"""The database as a file: creating, locking, migrating and copying it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from content.problems import Refusal
+
+APPLICATION_ID = int.from_bytes(b"Matu")
+OWNER_ONLY = 0o600
+
+
+def migrations() -> list[str]:
+    """Script n takes the schema from version n - 1 to n. A released script is never edited."""
+    scripts = sorted((files("bot.store") / "migrations").iterdir(), key=lambda script: script.name)
+    return [script.read_text("utf-8") for script in scripts]
+
+
+@contextmanager
+def locked(lock: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock that the operating system frees if the process dies."""
+    try:
+        held = FileLock(lock, blocking=False, mode=OWNER_ONLY).acquire()
+    except Timeout:
+        raise Refusal(refusal) from None
+    with held:
+        yield
+
+
+@contextmanager
+def owned(path: Path) -> Iterator[None]:
+    """Be the one process that writes to this database."""
+    real = path.resolve()
+    if not real.parent.is_dir():
+        raise Refusal(f"There is no folder {path.parent} to hold the database. Create it, or set MATURA_DB.")
+    refusal = f"Another Matura is already running on {path}. Stop it first: two would lose answers."
+    with locked(real.with_name(real.name + ".lock"), refusal):
+        yield
+
+
+def migrate(path: Path) -> None:
+    """Create the database, or bring it up to this release after backing it up."""
+    if not path.exists():
+        path.touch(OWNER_ONLY)
+    scripts = migrations()
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        version = _version(db, path)
+        # A restored copy comes with whatever permissions it was given on the way.
+        path.chmod(OWNER_ONLY)
+        db.execute("PRAGMA journal_mode = WAL")
+        if 0 < version < len(scripts):
+            _copy(db, path.with_name(f"{path.name}.v{version}.backup"))
+        for number, script in enumerate(scripts[version:], version + 1):
+            marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
+            db.executescript(f"BEGIN IMMEDIATE; {script}; {marks} COMMIT;")
+
+
+@contextmanager
+def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+    """The database at one moment, for reading beside a running bot."""
+    with closing(_existing(path)) as db:
+        if _version(db, path) < len(migrations()):
+            with owned(path):
+                migrate(path)
+        db.executescript("PRAGMA query_only = ON; BEGIN;")
+        yield db
+
+
+def back_up(path: Path, copy: Path) -> None:
+    if copy.exists():
+        raise Refusal(f"{copy} already exists. Name a new file, so that no backup is overwritten.")
+    with closing(_existing(path)) as db:
+        _version(db, path)
+        _copy(db, copy)
+
+
+def _existing(path: Path) -> sqlite3.Connection:
+    if not path.is_file():
+        raise Refusal(f"There is no database at {path}. Give the one that `matura run` uses, with --db.")
+    return sqlite3.connect(path, isolation_level=None, timeout=30)
+
+
+def _copy(db: sqlite3.Connection, copy: Path) -> None:
+    # Renamed only when whole, so that a file under this name is always a good backup.
+    partial = copy.with_name(copy.name + ".partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(OWNER_ONLY)
+    try:
+        with closing(sqlite3.connect(partial)) as target:
+            db.backup(target)
+        partial.replace(copy)
+    except sqlite3.Error as error:
+        raise Refusal(f"The backup to {copy} failed: {error}.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    try:
+        owner, version, tables = db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+    except sqlite3.DatabaseError as error:
+        raise Refusal(f"{path} cannot be opened as a Matura database: {error}.") from None
+    if tables and owner != APPLICATION_ID:
+        raise Refusal(f"{path} is another program's database. Set MATURA_DB to a different file.")
+    if version > len(migrations()):
+        raise Refusal(
+            f"{path} was written by a newer Matura (schema {version}; this one knows up to "
+            f"{len(migrations())}). Upgrade Matura. The file was not changed."
+        )
+    return int(version)

@@ -1,0 +1,76 @@
+"""Researchers, their invitations, and the log of what they did."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.store.connection import Database
+
+# The actions that bear on the results, which the report lists.
+EXCLUDE, INCLUDE, CORRECT_KEY = "exclude", "include", "key correction"
+
+
+@dataclass(frozen=True)
+class Researcher:
+    number: int
+    account: int
+    label: str
+    invited: bool
+    # A command that their next plain message completes.
+    awaiting: str = ""
+
+
+class Deed(NamedTuple):
+    action: str
+    study: str = ""
+    subject: str = ""
+    reason: str = ""
+
+
+async def load(db: Database) -> dict[int, Researcher]:
+    rows = await db.rows("SELECT * FROM researchers WHERE account IS NOT NULL ORDER BY number")
+    return {row[1]: Researcher(row[0], row[1], row[2], bool(row[3]), row[4]) for row in rows}
+
+
+async def add(db: Database, account: int, label: str, *, invited: bool) -> None:
+    sql = """INSERT INTO researchers (account, label, invited) VALUES (?1, ?2, ?3)
+        ON CONFLICT DO UPDATE SET invited = ?3"""
+    await db.run(sql, account, label, invited)
+
+
+async def remove(db: Database, researcher: Researcher) -> None:
+    await db.run("DELETE FROM invitations WHERE inviter = ?", researcher.number)
+    await db.run("DELETE FROM digests WHERE researcher = ?", researcher.number)
+    await db.run("UPDATE researchers SET account = NULL, awaiting = '' WHERE number = ?", researcher.number)
+
+
+async def set_awaiting(db: Database, researcher: Researcher, command: str) -> None:
+    await db.run("UPDATE researchers SET awaiting = ? WHERE number = ?", command, researcher.number)
+
+
+async def add_invitation(
+    db: Database, secret: str, label: str, inviter: int | None, expires_at: float
+) -> None:
+    await db.run("INSERT INTO invitations VALUES (?, ?, ?, ?)", _digest(secret), label, inviter, expires_at)
+
+
+async def take_invitation(db: Database, secret: str, wall: float) -> str | None:
+    """Use an invitation up. Returns its label, or None if it is unknown, used or expired."""
+    sql = "DELETE FROM invitations WHERE digest = ? AND expires_at > ? RETURNING label"
+    label: str | None = await db.value(sql, _digest(secret), wall)
+    return label
+
+
+async def drop_printed_invitations(db: Database) -> None:
+    await db.run("DELETE FROM invitations WHERE inviter IS NULL")
+
+
+async def log(db: Database, wall: float, researcher: Researcher | None, deed: Deed) -> None:
+    await db.run(
+        "INSERT INTO actions VALUES (NULL, ?, ?, ?, ?, ?, ?)", wall, researcher and researcher.number, *deed
+    )
+
+
+def _digest(secret: str) -> str:
+    """A copy of the database must not hold a working link."""
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,55 @@
+"""Studies: every version that was stored, and where each one stands."""
+
+import json
+
+from bot.conversation.records import MAIN
+from bot.conversation.world import Edition, Phase, Run
+from bot.store.connection import Database, Row
+from content.study import Study
+
+RUNS = "SELECT s.*, body FROM studies s JOIN editions e ON study = name AND e.version = s.version"
+
+
+def run_from(row: Row) -> Run:
+    _, version, phase, pilot, pilot_size, opened_at, planned, first, reached, replanned, settled = row[:11]
+    excluded, body = row[11:]
+    return Run(
+        Edition(Study.model_validate_json(body), version),
+        *(Phase(phase), pilot, pilot_size, opened_at, planned, first),
+        *(bool(reached), bool(replanned), bool(settled)),
+        frozenset((text, question) for text, question in json.loads(excluded)),
+    )
+
+
+async def load(db: Database) -> dict[str, Run]:
+    return {row[0]: run_from(row) for row in await db.rows(RUNS + " ORDER BY s.rowid")}
+
+
+async def add_edition(db: Database, study: Study) -> Edition:
+    sql = """INSERT INTO editions SELECT ?1, coalesce(max(version), 0) + 1, ?2 FROM editions WHERE study = ?1
+        RETURNING version"""
+    return Edition(study, await db.value(sql, study.name, study.model_dump_json()))
+
+
+async def newest_edition(db: Database, study: str) -> Edition:
+    sql = "SELECT version, body FROM editions WHERE study = ? ORDER BY version DESC LIMIT 1"
+    version, body = (await db.rows(sql, study))[0]
+    return Edition(Study.model_validate_json(body), version)
+
+
+async def save(db: Database, run: Run) -> None:
+    await db.run(
+        """INSERT INTO studies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+        ON CONFLICT DO UPDATE SET version = ?2, phase = ?3, pilot = ?4, pilot_size = ?5, opened_at = ?6,
+            planned_sittings = ?7, first_version = ?8, reached_plan = ?9, replanned = ?10, settled = ?11,
+            excluded_questions = ?12""",
+        *(run.name, run.edition.version, run.phase, run.pilot, run.pilot_size, run.opened_at),
+        *(run.planned_sittings, run.first_version, run.reached_plan, run.replanned, run.settled),
+        json.dumps(sorted(run.excluded_questions)),
+    )
+
+
+async def has_sittings(db: Database, study: str) -> bool:
+    """Outside pilots and previews."""
+    sql = "SELECT 1 FROM enrolments WHERE study = ? AND round = ? AND quota > 0 LIMIT 1"
+    return bool(await db.value(sql, study, MAIN))

@@ -1,0 +1,86 @@
+"""How two versions of a study differ, and whether answers to both could be pooled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from content.settings import Settings
+from content.study import LETTERS, Question, Study
+
+_PLAN = ("readers_per_cell", "participants", "closes_at")
+_HARMLESS = (
+    *("title", "source_language", "order", "reference", "no_text_readers", "consent", "contact"),
+    *("ask_outside_id", "ask_translator", "completion"),
+)
+_ACTING_TAGS = {"check", "fixed"}
+
+
+class Kind(Enum):
+    # Readers of the two versions would have had different tasks.
+    TASK = auto()
+    KEY = auto()
+    PLAN = auto()
+    HARMLESS = auto()
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: Kind
+    subject: str
+    change: str
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.change}"
+
+
+def differences(old: Study, new: Study) -> list[Difference]:
+    found = [*_settings(old, new), *_texts(old, new), *_questions(old, new)]
+    if old.wording != new.wording:
+        found.append(Difference(Kind.HARMLESS, "wording", "changed"))
+    return sorted(found, key=lambda difference: difference.kind.value)
+
+
+def _settings(old: Study, new: Study) -> Iterator[Difference]:
+    before, after = old.settings.model_dump(mode="json"), new.settings.model_dump(mode="json")
+    for name in Settings.model_fields:
+        if getattr(old.settings, name) != getattr(new.settings, name):
+            kind = Kind.PLAN if name in _PLAN else Kind.HARMLESS if name in _HARMLESS else Kind.TASK
+            was, now = ("unset" if side[name] in (None, "") else str(side[name]) for side in (before, after))
+            yield Difference(kind, name, f"{was} → {now}" if len(was + now) < 80 else "changed")
+
+
+def _change(was: object, now: object) -> str:
+    return "added" if was is None else "removed" if now is None else "changed"
+
+
+def _texts(old: Study, new: Study) -> Iterator[Difference]:
+    for cell in {**old.cells, **new.cells}:
+        was, now = old.cells.get(cell), new.cells.get(cell)
+        if was != now:
+            yield Difference(Kind.TASK, f"translation of {cell.text} by {cell.system}", _change(was, now))
+    for text in old.texts:
+        other = new.texts_by_id.get(text.id, text)
+        for name in ("source", "minutes", "source_language", "genre"):
+            if getattr(text, name) != getattr(other, name):
+                kind = Kind.TASK if name in ("source", "minutes") else Kind.HARMLESS
+                yield Difference(kind, f"{name} of {text.id}", "changed")
+
+
+def _questions(old: Study, new: Study) -> Iterator[Difference]:
+    for text, language in dict.fromkeys((q.text, q.language) for q in old.questions + new.questions):
+        before, after = ({q.id: q for q in study.questions_on(text, language)} for study in (old, new))
+        if before.keys() == after.keys() and list(before) != list(after):
+            yield Difference(Kind.TASK, f"order of the questions on {text}", "changed")
+        for id in {**before, **after}:
+            was, now, subject = before.get(id), after.get(id), f"{text}/{id}"
+            if was is None or now is None or _task(was) != _task(now):
+                yield Difference(Kind.TASK, f"question {subject}", _change(was, now))
+            elif was.key != now.key:
+                yield Difference(Kind.KEY, subject, f"key {LETTERS[was.key]} → {LETTERS[now.key]}", text)
+            elif was != now:
+                yield Difference(Kind.HARMLESS, f"tags or evidence of {subject}", "changed")
+
+
+def _task(question: Question) -> object:
+    return question.question, question.options, _ACTING_TAGS.intersection(question.tags)

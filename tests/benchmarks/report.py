@@ -1,0 +1,75 @@
+"""Time and peak memory of the whole report on a million simulated answers.
+
+    python tests/benchmarks/report.py [ANSWERS]
+
+Each way in runs in a fresh process, imports included: from a dataset in memory, and from a CSV file as
+`matura analyze` reads it. Peak memory is measured on Linux and macOS.
+"""
+
+import pickle
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+SYSTEMS, TEXTS, QUESTIONS, TEXTS_EACH = 7, 500, 10, 5
+MOST_SECONDS, MOST_MEGABYTES = 30, 2000
+
+
+def prepare(folder, answers):
+    sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+    from analysis.spreadsheet import write_csv
+    from report_datasets import drawn, make_study
+
+    qualities = {f"system-{number}": 0.6 + 0.03 * number for number in range(SYSTEMS)}
+    settings = {"ratings": ("comprehensibility", "fluency"), "reference": "system-6"}
+    study = make_study(tuple(qualities), TEXTS, QUESTIONS, texts_per_participant=TEXTS_EACH, **settings)
+    dataset = drawn(study, qualities, answers // (QUESTIONS * TEXTS_EACH))
+    (folder / "dataset.pickle").write_bytes(pickle.dumps(dataset))
+    write_csv(dataset.answers, folder / "answers.csv")
+
+
+def measure(folder, source):
+    start, cpu = time.perf_counter(), time.process_time()
+    from analysis.importing import read_answers
+    from analysis.matura_tables import matura_tables_text
+    from analysis.report import write_report
+
+    path = folder / source
+    dataset = read_answers(path) if path.suffix == ".csv" else pickle.loads(path.read_bytes())
+    write_report(dataset, folder / "report")
+    matura_tables_text(dataset)
+    return len(dataset.answers), time.perf_counter() - start, time.process_time() - cpu, peak_megabytes()
+
+
+def peak_megabytes():
+    if sys.platform == "win32":
+        return float("nan")
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def alone(job, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def main():
+    missed = False
+    with TemporaryDirectory() as scratch:
+        alone(prepare, Path(scratch), int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+        for source in ("dataset.pickle", "answers.csv"):
+            answers, seconds, cpu, megabytes = alone(measure, Path(scratch), source)
+            print(
+                f"{source}: {answers:,} simulated answers in {seconds:.1f} s ({cpu:.1f} s of CPU), "
+                f"{megabytes:.0f} MB"
+            )
+            missed |= seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES
+    sys.exit(f"Over {MOST_SECONDS} s or {MOST_MEGABYTES} MB." if missed else 0)
+
+
+if __name__ == "__main__":
+    main()
