@@ -1,0 +1,51 @@
+"""Studies of a few lines, whose every right option ends in "right"."""
+
+from content.settings import Settings
+from content.study import Question, Study, Text, Translation
+
+
+def small_study(
+    texts=1, systems=("alpha", "beta"), questions=3, languages=("en",), body="", **settings
+) -> Study:
+    """Text n is in language n, taken in turn. `body` is added to every translation."""
+    settings = {"name": "small", "language": languages[0], "minutes": 8} | settings
+    ids = {f"t{n + 1}": languages[n % len(languages)] for n in range(texts)}
+    return Study(
+        settings=Settings(**settings),
+        texts=tuple(
+            Text(id=id, source=f"Źródło {settings['name']} {id}", source_language="pl") for id in ids
+        ),
+        translations=tuple(
+            Translation(
+                text=id,
+                language=language,
+                system=system,
+                translation=f"Story {settings['name']} {id}, wording {number}.{body}",
+            )
+            for id, language in ids.items()
+            for number, system in enumerate(systems)
+        ),
+        questions=tuple(
+            Question(
+                text=id,
+                language=language,
+                id=f"q{n}",
+                question=f"What about point {n} of {id}?",
+                options=(f"{n} right", f"{n} wrong", f"{n} false", f"{n} untrue"),
+                key=0,
+            )
+            for id, language in ids.items()
+            for n in range(1, questions + 1)
+        ),
+    )
+
+
+def edited(study: Study, **settings) -> Study:
+    return Study.model_validate(study.model_dump() | {"settings": study.settings.model_dump() | settings})
+
+
+def with_question(study: Study, id: str, **changes) -> Study:
+    """Change the question of this id, in every text."""
+    whole = study.model_dump()
+    questions = [q | changes if q["id"] == id else q for q in whole["questions"]]
+    return Study.model_validate(whole | {"questions": questions})
