@@ -1,0 +1,138 @@
+"""The real `matura run` as a child process, talking to a simulator over HTTP.
+
+async with BotProcess(telegram, database, saved(study, folder)) as bot:  # it is polling by now
+    await bot.kill()
+    await bot.start()
+assert "Traceback" not in bot.output
+"""
+
+import asyncio
+import os
+import subprocess
+import sys
+
+from content.study import LETTERS
+from content.writing import table_file, toml_line, write_new
+
+PATIENCE = 60
+
+
+class BotProcess:
+    """`arguments` follow `matura run`. `output` gathers both streams of every run."""
+
+    def __init__(self, telegram, database, *arguments, researchers=(), rate=0):
+        self.entry = ["-m", "bot"]
+        self.environment = os.environ | {
+            "MATURA_TOKEN": telegram.token,
+            "MATURA_API_URL": telegram.url,
+            "MATURA_DB": str(database),
+            "MATURA_RESEARCHERS": ",".join(str(person.id) for person in researchers),
+            "MATURA_RATE": str(rate),
+        }
+        self._telegram, self._arguments = telegram, arguments
+        self._output = bytearray()
+        self._process = self._ended = None
+
+    async def __aenter__(self):
+        try:
+            await self.start()
+        except BaseException:
+            await self.kill()
+            raise
+        return self
+
+    async def __aexit__(self, *exception):
+        try:
+            await self.stop()
+        finally:
+            await self.kill()
+
+    @property
+    def pid(self):
+        return self._process.pid
+
+    @property
+    def alive(self):
+        return self._process is not None and self._process.returncode is None
+
+    @property
+    def output(self):
+        return self._output.decode("utf-8", "replace")
+
+    async def launch(self):
+        """Start it, and wait for nothing."""
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, *self.entry, "run", *map(str, self._arguments)),
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        self._ended = asyncio.create_task(self._listen(self._process))
+
+    async def start(self):
+        """Returns once it polls."""
+        await self.launch()
+        calls, earlier = self._telegram.calls, len(self._telegram.calls)
+
+        def polls():
+            since = calls[earlier:]
+            greeting = next((n for n, call in enumerate(since) if call.method == "getMe"), len(since))
+            return any(call.method == "getUpdates" for call in since[greeting:])
+
+        polling = asyncio.create_task(self._telegram.until(polls, PATIENCE))
+        try:
+            await asyncio.wait([polling, self._ended], return_when=asyncio.FIRST_COMPLETED)
+            assert polling.done(), f"The bot ended before it polled:\n{self.output}"
+            polling.result()
+        finally:
+            polling.cancel()
+
+    async def ended(self):
+        """Its exit status, once it has one."""
+        return await asyncio.wait_for(asyncio.shield(self._ended), PATIENCE)
+
+    async def stop(self):
+        """SIGTERM. Gives the exit status."""
+        if self.alive:
+            self._process.terminate()
+        return await self.ended()
+
+    async def kill(self):
+        """SIGKILL."""
+        if self.alive:
+            self._process.kill()
+        if self._ended:
+            await self.ended()
+
+    async def _listen(self, process):
+        while data := await process.stdout.read(2**16):
+            self._output += data
+        return await process.wait()
+
+
+def saved(study, folder):
+    """Write a study's texts, translations, questions and settings to a new folder inside this one."""
+    settings = study.settings.model_dump(mode="json", exclude_defaults=True)
+    lines = [toml_line(name, value) for name, value in settings.items() if name != "completion"]
+    lines += [toml_line(f"completion.{name}", code) for name, code in settings.get("completion", {}).items()]
+    width = max((len(question.options) for question in study.questions), default=2)
+    tables = {
+        "texts": [["text", "source"], *([text.id, text.source] for text in study.texts)],
+        "translations": [
+            ["text", "language", "system", "translation"],
+            *([*row.cell, row.translation] for row in study.translations),
+        ],
+        "questions": [
+            ["text", "language", "id", "question", "answer", *LETTERS[:width]],
+            *(
+                [q.text, q.language, q.id, q.question, LETTERS[q.key], *(*q.options, *[""] * width)[:width]]
+                for q in study.questions
+            ),
+        ],
+    }
+    files = {"study.toml": "\n".join(lines).encode()}
+    for name, rows in tables.items():
+        files |= table_file(name, rows)
+    write_new(folder / study.name, files)
+    return folder / study.name
