@@ -2,22 +2,23 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 
 from babel import Locale, UnknownLocaleError
+from babel.core import parse_locale
 from babel.units import format_unit
 
+from content.direction import in_direction
 from content.problems import Level
 from content.study import Study, Wording
 
 BASE_LANGUAGE = "en"
 PLURAL_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
-RIGHT_TO_LEFT_MARK = "\u200f"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 # In UTF-16 units. Telegram refuses toasts over 200, and a card must still have room for its text.
@@ -32,24 +33,17 @@ _PROSE = {
 @cache
 def shipped() -> dict[str, dict[str, Wording]]:
     folder = sorted((files("content") / "messages").iterdir(), key=lambda file: file.name)
-    return {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in folder}
+    tables = (file for file in folder if file.name.endswith(".toml"))
+    return {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in tables}
 
 
 @cache
 def locale(language: str) -> Locale:
-    return Locale.parse(language.replace("-", "_"))
-
-
-def in_direction(text: str, language: str) -> str:
-    """Mark the lines of a right-to-left text that would otherwise be laid out left to right."""
-    if locale(language).text_direction != "rtl":
-        return text
-    return "\n".join(RIGHT_TO_LEFT_MARK * _starts_left(line) + line for line in text.split("\n"))
-
-
-def _starts_left(line: str) -> bool:
-    strong = (kind for kind in map(unicodedata.bidirectional, line) if kind in ("L", "R", "AL"))
-    return next(strong, "") == "L"
+    """The nearest locale that has plural rules and units. A study may be in a language that has none."""
+    for code in (language, _parent(language)):
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(code.replace("-", "_"))
+    return Locale(BASE_LANGUAGE)
 
 
 def placeholders(wording: Wording) -> set[str]:
@@ -75,12 +69,19 @@ class Catalogue:
         return in_direction(filled, self.language)
 
     def name_of(self, language: str) -> str:
-        return locale(language).get_display_name(locale(self.language)) or language
+        code, territory, script, *_ = parse_locale(language, sep="-")
+        own = locale(self.language)
+        name = own.languages.get(code) or locale(BASE_LANGUAGE).languages.get(code, code)
+        details = [own.scripts.get(script, script), own.territories.get(territory, territory)]
+        return f"{name} ({', '.join(filter(None, details))})" if any(details) else str(name)
 
     def duration(self, seconds: float) -> str:
         minutes, rest = divmod(max(1, round(seconds)), 60)
-        parts = [(minutes, "duration-minute"), (rest, "duration-second")]
-        return " ".join(format_unit(n, unit, locale=locale(self.language)) for n, unit in parts if n)
+        whole = format_unit(minutes, "duration-minute", locale=locale(self.language))
+        part = format_unit(rest, "duration-second", locale=locale(self.language))
+        if minutes and rest:
+            return self("minutes_and_seconds", minutes=whole, seconds=part)
+        return whole if minutes else part
 
 
 class Catalogues:
@@ -94,6 +95,7 @@ class Catalogues:
                 code,
                 {
                     **shipped()[BASE_LANGUAGE],
+                    **own.get(BASE_LANGUAGE, {}),
                     **shipped().get(_parent(code), {}),
                     **consent,
                     **own.get(_parent(code), {}),
@@ -119,11 +121,7 @@ def _parent(language: str) -> str:
 
 
 def wording_faults(language: str, messages: Mapping[str, Wording]) -> list[tuple[Level, str]]:
-    """What is wrong with a study's own wording in one language."""
-    try:
-        locale(language)
-    except (ValueError, UnknownLocaleError):
-        return [(Level.ERROR, f'"{language}" is not a language code; use one such as fr or pt-BR')]
+    """What is wrong with a study's own wording in one language, whose code is already checked."""
     faults = [
         (Level.ERROR, fault) for key, wording in messages.items() if (fault := _message_fault(key, wording))
     ]

@@ -8,8 +8,9 @@ from bot.conversation.admission import Refused, readable
 from bot.conversation.records import Cut, Enrolment, Prompt, Reply, Sitting, Status, Step
 from bot.conversation.sittings import extra_replies, question_pages, questions_of
 from bot.conversation.world import Edition, Phase, Run
-from content.catalogue import Catalogue, in_direction
+from content.catalogue import Catalogue
 from content.chunking import chunks
+from content.direction import in_direction
 from content.settings import Proficiency
 from content.study import LETTERS, Study
 

@@ -9,7 +9,6 @@ from bot.conversation.turn import Turn
 from bot.conversation.world import World
 from bot.events import Action, Blocked, Command, Delivered, Due, Event, Gap, Preview, Recovered, Tapped, Typed
 from bot.outgoing import Button, one_a_row
-from content.catalogue import locale
 
 COMMANDS = ("start", "help", "language", "stop", "forget")
 _FORGET = "forget"
@@ -105,7 +104,7 @@ def _commanded(turn: Turn, command: Command) -> None:
             contact = cards.contact(turn.run.study, say) if turn.person.current else ""
             turn.tell(cards.paragraphs(say("help"), contact))
         case "language":
-            names = {code: locale(code).get_display_name() or code for code in turn.catalogues.languages}
+            names = {code: turn.catalogues.pick(code).name_of(code) for code in turn.catalogues.languages}
             buttons = (Button(n[0].upper() + n[1:], f"{_LANGUAGE}:{code}") for code, n in names.items())
             turn.tell(say("choose_language"), one_a_row(*buttons))
         case "stop":
