@@ -1,4 +1,4 @@
-"""What a participant will face, and how many participants a study needs."""
+"""What a participant will face, and how many participants fill its plan."""
 
 import math
 from collections import Counter
@@ -38,7 +38,7 @@ def overview(study: Study) -> list[str]:
     ]
 
 
-def readers_needed(study: Study) -> int | None:
+def readers_to_fill(study: Study) -> int | None:
     """The fewest people who can fill the plan, if all finish. None without a plan."""
     settings = study.settings
     if not (settings.readers_per_cell or settings.participants):
@@ -67,21 +67,20 @@ def _tasks(study: Study, pairs: list[tuple[str, str]]) -> str:
 
 
 def _size(study: Study) -> str:
-    settings, needed = study.settings, readers_needed(study)
+    settings, needed = study.settings, readers_to_fill(study)
     if needed is None:
         once = math.ceil(len(study.cells) / min(settings.texts_per_participant, len(study.texts)))
         once = max(once, *Counter(cell.text for cell in study.cells).values())
-        return (
-            f"Readers needed: no size is planned. One reading of every cell takes {counted(once, 'reader')}; "
-            "`matura plan` helps to set readers_per_cell."
-        )
+        return f"No size is planned. One reading of every cell takes {counted(once, 'reader')}."
     per_cell = round((study.planned_sittings or 0) / len(study.cells), 1)
     controls = (
         f", and {settings.no_text_readers:,} a text for the questions alone"
         if settings.no_text_readers
         else ""
     )
-    return f"Readers needed: {needed:,} who finish, which gives {per_cell:g} a cell{controls}."
+    return (
+        f"The plan takes {counted(needed, 'reader')} who finish, which gives {per_cell:g} a cell{controls}."
+    )
 
 
 def _span(numbers: Sequence[float], noun: str) -> str:

@@ -31,7 +31,7 @@ from content.reading.workbook import workbook_grids
 MAX_BYTES = 500 * MEGABYTE
 MAX_ROWS = 5_000_000
 OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
 _BATCH = 500
 
 
@@ -133,7 +133,7 @@ def _header(grid: Grid, layout: Layout) -> _Header:
     best = _Header(grid, 1, [], {}, list(layout.required))
     # A wrong separator may well trip over the quotes; the right one trips again in the body, and says where.
     with suppress(*(() if grid.sheet else (Unreadable,))):
-        for number, cells in enumerate(islice(grid.rows(), _HEADER_WITHIN), 1):
+        for number, cells in enumerate(islice(grid.rows(), HEADER_WITHIN), 1):
             places = layout.places(cells)
             missing = [column for column in layout.required if column not in places]
             if len(missing) < len(best.missing) or (

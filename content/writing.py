@@ -31,6 +31,11 @@ def study_name(path: Path) -> str:
     return re.sub(r"[^a-z0-9]+", "-", plain)[:32].strip("-") or "study"
 
 
+def require_folder(out: Path) -> None:
+    if out.is_file() or out.suffix.lower() in (".xlsx", ".zip"):
+        raise Refusal(f"--out must be a folder, which {out} is not.")
+
+
 def toml_line(setting: str, value: object) -> str:
     return f"{setting} = {json.dumps(value, ensure_ascii=False)}"
 

@@ -26,10 +26,10 @@ from content.reading.files import File
 from content.reading.languages import language_code
 from content.reading.settings import typed_settings, valid_settings
 from content.reading.sources import TABLE_SUFFIXES, find_sources
-from content.reading.text import clean, one_line
+from content.reading.text import clean, one_line, plain
 from content.starter import study_toml
 from content.tables import find_table, grids_of
-from content.writing import study_name, table_file, translation_path, write_new
+from content.writing import require_folder, study_name, table_file, translation_path, write_new
 
 # Kept in the study, so that later outputs are cut into the same texts.
 DOCUMENTS = "documents.txt"
@@ -66,8 +66,7 @@ class Imported:
 
 
 def import_aligned(request: Request) -> Imported:
-    if request.out.is_file() or request.out.suffix.lower() in (".xlsx", ".zip"):
-        raise Refusal(f"--out must be a folder, which {request.out} is not.")
+    require_folder(request.out)
     if request.docs and request.each_line:
         raise Refusal("--docs and --each-line both say where texts end. Give one.")
     systems = _systems(request.outputs)
@@ -223,8 +222,8 @@ def _questions(request: Request, texts: list[str]) -> dict[str, bytes]:
 
 def _refuse_unknown_texts(table: str, asked: list[str], texts: list[str]) -> None:
     """Matching them by order would be a guess, and a wrong one asks about the wrong text."""
-    known = {text.casefold() for text in texts}
-    if not (unknown := [text for text in asked if text.casefold() not in known]):
+    known = {plain(text) for text in texts}
+    if not (unknown := [text for text in asked if plain(text) not in known]):
         return
     if len(unknown) == len(texts):
         remedy = f'If the files have them in this order, add --names "{",".join(asked)}"'

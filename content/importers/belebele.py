@@ -11,10 +11,10 @@ from content.importers.aligned import DOCUMENTS, checked_language
 from content.importers.lines import check_names, ids_file, ids_for_links, read_lines
 from content.problems import Refusal
 from content.reading.faults import counted, quoted
-from content.reading.text import clean, one_line
+from content.reading.text import clean, one_line, plain
 from content.starter import study_toml
 from content.study import LETTERS
-from content.writing import study_name, table_file, translation_path, write_new
+from content.writing import require_folder, study_name, table_file, translation_path, write_new
 
 SOURCE = "source.txt"
 REFERENCE = "reference"
@@ -57,8 +57,7 @@ class _Item:
 
 def import_belebele(source: Path, target: Path, out: Path, *, sample: int, seed: int) -> list[str]:
     """Writes the study, and returns what to tell the researcher."""
-    if out.is_file() or out.suffix.lower() in (".xlsx", ".zip"):
-        raise Refusal(f"--out must be a folder, which {out} is not.")
+    require_folder(out)
     source_items, target_items = _read(source), _read(target)
     source_language, language = _language(source, source_items), _language(target, target_items)
     if source_items[0].dialect == target_items[0].dialect:
@@ -152,7 +151,7 @@ def _item(line: str, where: str) -> _Item:
         raise Refusal(f"{where}: question_number is {quoted(number)}, and must be a whole number.")
     return _Item(
         link=cells["link"],
-        split=cells["split"],
+        split=plain(cells["split"]),
         number=number,
         passage=cells["flores_passage"],
         question=cells["question"],

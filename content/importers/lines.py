@@ -10,7 +10,12 @@ from content import limits
 from content.problems import Refusal
 from content.reading.faults import counted, quoted
 from content.reading.files import File
-from content.reading.text import clean, decode, one_line
+from content.reading.names import Spellings
+from content.reading.text import clean, decode, one_line, plain
+from content.tables import HEADER_WITHIN, Layout, find_table, grids_of
+
+_METADATA = Layout(("URL",), ("domain", "topic"))
+_URL_HEADING = re.compile(r'(?:^|[\t,;])[ "]*url[ "]*(?:[\t,;]|$)', re.I)
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ def read_lines(path: Path) -> Lines:
     """Only a line feed ends a line: MT output holds other separators, which would shift the rest."""
     text = decode(File.at(path).read(), str(path))
     lines = text.removesuffix("\n").split("\n") if "\n" in text else text.removesuffix("\r").split("\r")
-    if not text.strip():
+    if not clean(text):
         raise Refusal(f"{path} is empty.")
     return Lines(str(path), tuple(map(clean, lines)))
 
@@ -35,11 +40,29 @@ def read_lines(path: Path) -> Lines:
 def read_ids(path: Path) -> Lines:
     """One id a line; or WMT's `domain<TAB>id`; or FLORES's metadata, where a text is a URL."""
     file = read_lines(path)
-    if file.lines[0].lower().startswith("url\t"):
-        links = [line.split("\t")[0] for line in file.lines[1:]]
+    if any(map(_URL_HEADING.search, file.lines[:HEADER_WITHIN])):
+        links = find_table(grids_of(File.at(path), limits.FILE_BYTES), _METADATA, limits.ROWS).columns["URL"]
         ids = ids_for_links([link for link in dict.fromkeys(links) if link])
         return replace(file, lines=tuple(ids.get(link, "") for link in links))
-    return replace(file, lines=tuple(one_line(line.split("\t")[-1]) for line in file.lines))
+    rows = [[one_line(cell) for cell in line.split("\t")] for line in file.lines]
+    _refuse_unclear_ids(file.name, rows)
+    spell = Spellings(row[-1] for row in rows)
+    return replace(file, lines=tuple(spell(row[-1]) for row in rows))
+
+
+def _refuse_unclear_ids(name: str, rows: list[list[str]]) -> None:
+    """Cutting by the wrong column would quietly join texts."""
+    remedy = "Give one id a line, or a domain, a tab and the id."
+    width = next(len(row) for row in rows if any(row))
+    domains: dict[str, str] = {}
+    for number, row in enumerate(rows, 1):
+        if any(row) and (len(row) > 2 or len(row) != width):
+            raise Refusal(f"{name}, line {number}: has {counted(len(row), 'column')}. {remedy}")
+        if domains.setdefault(row[-1], row[0]) != row[0]:
+            raise Refusal(
+                f"{name}, line {number}: the id {quoted(row[-1])} is in two domains, "
+                f"so the columns may be swapped. {remedy}"
+            )
 
 
 def ids_file(ids: Sequence[str], *, canary: bool = False) -> bytes:
@@ -150,7 +173,7 @@ def check_names(names: Sequence[str], things: str, limit: int) -> None:
                 f"{quoted(name)} is too long for a name: {things} have "
                 f"names of up to {limits.NAME_CHARACTERS} characters."
             )
-        if name.casefold() in seen:
+        if plain(name) in seen:
             hint = " Name each file, as in google=out1.txt." if things == "systems" else " Rename one."
             raise Refusal(f"Two {things} are called {quoted(name)}.{hint}")
-        seen.add(name.casefold())
+        seen.add(plain(name))

@@ -9,6 +9,7 @@ from content import limits
 from content.reading.faults import Faults, Unreadable, quoted
 from content.reading.rows import Rows
 from content.reading.settings import Typed
+from content.reading.text import plain
 from content.settings import Settings
 from content.study import Question, Study, Text, Translation, Wording
 
@@ -41,7 +42,7 @@ def assemble(
     )
     questions = _distinct(
         rows.questions,
-        lambda row: (row.text, row.language, row.id.casefold()),
+        lambda row: (row.text, row.language, plain(row.id)),
         lambda row: f"question id {quoted(row.id)} of text {quoted(row.text)}",
         faults,
     )

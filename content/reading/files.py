@@ -1,23 +1,25 @@
 """The files of a folder or a zip. A zip is read in memory, so it can write nowhere."""
 
 import io
-import lzma
 import os
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from content import limits
 from content.reading.faults import Unreadable
+from content.reading.text import encoding_of
 
 SUBFOLDERS = ("translations", "wording")
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError, ValueError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 _UTF8_NAMES = 0x800
+_ENCRYPTED = 0x1
+# Without saying so, macOS writes names in UTF-8, and Windows in its DOS code page.
+_NAME_ENCODINGS = ("utf-8", "cp437", "cp850", "cp852", "cp866", "cp932", "cp949", "gb18030", "big5")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class File:
         refuse_above(self.name, self.size, max_bytes, "is")
         try:
             return self.fetch()
-        except ZIP_ERRORS as error:
+        except _ZIP_ERRORS as error:
             raise Unreadable(self.name, f"cannot be read ({error}); save or copy it again") from None
 
 
@@ -82,10 +84,12 @@ def _walk(folder: Path) -> Iterator[Path]:
 def open_zip(data: bytes, name: str, max_unpacked: int = limits.UNPACKED_BYTES) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except ZIP_ERRORS:
+    except _ZIP_ERRORS:
         raise Unreadable(name, "is damaged, has a password or is in another format; save it again") from None
     entries = archive.infolist()
     _refuse_many(name, len(entries))
+    if any(entry.flag_bits & _ENCRYPTED for entry in entries):
+        raise Unreadable(name, "has a password; zip it again without one")
     # zipfile stops at an entry's declared size, but only deflate is unpacked a bounded piece at a time.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
         raise Unreadable(
@@ -95,7 +99,7 @@ def open_zip(data: bytes, name: str, max_unpacked: int = limits.UNPACKED_BYTES) 
     return archive
 
 
-def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     with archive.open(entry) as stream:
         return stream.read(entry.file_size)
 
@@ -103,17 +107,17 @@ def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 def zip_files(file: File) -> list[File]:
     archive = open_zip(file.read(), file.name)
     entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
-    for entry in archive.infolist():
-        path = _normal(_entry_name(entry))
+    for entry, name in _named(archive.infolist()):
+        path = _normal(name)
         if path.is_absolute() or ".." in path.parts:
             raise Unreadable(file.name, f'"{path}" points outside the zip; zip the study\'s folder again')
-        if entry.filename.endswith(("/", "\\")) or not path.parts or any(map(_is_litter, path.parts)):
+        if name.endswith(("/", "\\")) or not path.parts or any(map(_is_litter, path.parts)):
             continue
         if entries.setdefault(path, entry) is not entry:
             raise Unreadable(file.name, f'holds "{path}" twice; zip the study\'s folder again')
     root = _root(list(entries), file.name)
     return [
-        File(path.relative_to(root), entry.file_size, partial(read_entry, archive, entry))
+        File(path.relative_to(root), entry.file_size, partial(_read_entry, archive, entry))
         for path, entry in sorted(entries.items())
         if path.is_relative_to(root)
     ]
@@ -130,12 +134,16 @@ def _root(paths: list[PurePosixPath], name: str) -> PurePosixPath:
     return folders[0] if folders else PurePosixPath()
 
 
-def _entry_name(entry: zipfile.ZipInfo) -> str:
-    if not entry.flag_bits & _UTF8_NAMES:
-        # macOS writes UTF-8 names without saying so.
-        with suppress(UnicodeError):
-            return entry.filename.encode("cp437").decode("utf-8")
-    return entry.filename
+def _named(entries: list[zipfile.ZipInfo]) -> list[tuple[zipfile.ZipInfo, str]]:
+    """zipfile takes a name that is not marked as UTF-8 for code page 437, which keeps its bytes."""
+    raw = {
+        entry: entry.orig_filename.encode("cp437") for entry in entries if not entry.flag_bits & _UTF8_NAMES
+    }
+    encoding = encoding_of(b"\n".join(raw.values()), _NAME_ENCODINGS)
+    return [
+        (entry, raw[entry].decode(encoding, "replace") if entry in raw else entry.filename)
+        for entry in entries
+    ]
 
 
 def _normal(name: str) -> PurePosixPath:

@@ -1,15 +1,14 @@
 """Which option a question's `answer` cell names."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 
 from content.reading.faults import nearest, quoted
-from content.reading.text import one_line
+from content.reading.text import one_line, plain
 from content.study import LETTERS
 
-_MARKED = re.compile(r"(?:(?:option|answer|choice) )?[(\[]?([a-h]|\d)(?:[.,]0+)? ?[).:\]]?", re.I)
-_LABELLED = re.compile(r"\(?([a-h])[).:] ?(.+)", re.I | re.S)
+_MARKED = re.compile(r"(?:(?:option|answer|choice) )?[(\[]?([a-h]|\d)(?:[.,]0+)? ?[).:\]]?")
+_LABELLED = re.compile(r"\(?([a-h])[).:] ?(.+)")
 
 
 def key_letter(answer: str, options: Mapping[str, str]) -> str:
@@ -18,8 +17,8 @@ def key_letter(answer: str, options: Mapping[str, str]) -> str:
     use = f"use {letters[0]} to {letters[-1]}" if "".join(letters) in LETTERS else f"use {', '.join(letters)}"
     if not answer:
         raise ValueError(f"the answer is empty; {use}")
-    plain = one_line(unicodedata.normalize("NFKC", answer))
-    marked = _MARKED.fullmatch(plain)
+    typed = plain(answer)
+    marked = _MARKED.fullmatch(typed)
     if marked and len(answer) == 1 and marked[1].isalpha():
         by_place, by_text = _column(marked[1]), None
     else:
@@ -33,9 +32,9 @@ def key_letter(answer: str, options: Mapping[str, str]) -> str:
         )
     if letter := by_place or by_text:
         return letter
-    if (labelled := _LABELLED.fullmatch(plain)) and _reading(labelled[2], options) == labelled[1].upper():
+    if (labelled := _LABELLED.fullmatch(typed)) and _reading(labelled[2], options) == labelled[1].upper():
         return labelled[1].upper()
-    if plain == "0":
+    if typed == "0":
         raise ValueError(f'answer "0" names no option, as numbers count from 1; {use}, in every row')
     close = None if marked else nearest(answer, options.values())
     hint = f"did you mean {quoted(close)}?" if close else use
@@ -49,7 +48,7 @@ def _column(mark: str) -> str | None:
 
 
 def _loose(text: str) -> str:
-    return one_line(unicodedata.normalize("NFKC", text)).casefold().replace("’", "'").rstrip(".")
+    return plain(text).replace("’", "'").rstrip(".")
 
 
 def _reading(answer: str, options: Mapping[str, str]) -> str | None:

@@ -6,13 +6,14 @@ from babel import Locale
 from babel.core import get_global, parse_locale
 
 from content.reading.faults import nearest, quoted
+from content.reading.text import plain
 
 
 @lru_cache(maxsize=1024)
 def language_code(typed: str) -> str:
     """Also takes `EN`, `eng_Latn` and `English`. Raises ValueError, with the remedy, for anything unknown."""
     try:
-        language, territory, script, *variant = parse_locale(typed.strip().replace("-", "_"))
+        language, territory, script, *variant = parse_locale(plain(typed).replace("-", "_"))
     except ValueError:
         return _by_name(typed)
     if language not in _english().languages or language in ("cmn", "arb"):
@@ -49,10 +50,10 @@ def _by_name(typed: str) -> str:
         for code, name in _english().languages.items()
         if code != "und"
     }
-    if code := codes.get(typed.strip().casefold()):
+    if code := codes.get(plain(typed)):
         return str(code)
     # A country's code is the usual slip: jp for ja, cz for cs.
-    of_country = get_global("likely_subtags").get(f"und_{typed.strip().upper()}", "").split("_")[0]
+    of_country = get_global("likely_subtags").get(f"und_{plain(typed).upper()}", "").split("_")[0]
     close = of_country or codes.get(nearest(typed, codes, cutoff=0.8) or "")
     remedy = (
         f'did you mean "{close}" ({language_name(close)})?' if close else "use a code such as en, pl or pt-BR"

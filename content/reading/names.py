@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from content.reading.text import clean, one_line
+from content.reading.text import clean, one_line, plain
 
 # What Windows forbids in a file name, and what would make a file hidden or a backup.
-_UNFIT = re.compile(r'[<>:"/\\|?*%]|^[.~]|[.~]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).', re.I)
-_ESCAPED = re.compile(r"%([2-7][0-9A-F])")
+_UNFIT = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^[.~]|[.~]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).', re.I)
+_ESCAPED = re.compile(r"%([0-7][0-9A-F])")
 
 
 def to_file_name(name: str) -> str:
@@ -20,12 +20,12 @@ def from_file_name(name: str) -> str:
 
 
 class Spellings:
-    """Names that differ only in case or spacing are one name, spelt the commonest way."""
+    """Names that differ only in case, width or spacing are one name, spelt the commonest way."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._usual: dict[str, str] = {}
         for name, _ in Counter(map(one_line, names)).most_common():
-            self._usual.setdefault(name.casefold(), name)
+            self._usual.setdefault(plain(name), name)
 
     def __call__(self, name: str) -> str:
-        return self._usual.get(one_line(name).casefold(), one_line(name))
+        return self._usual.get(plain(name), one_line(name))

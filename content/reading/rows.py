@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter, ValidationError
+
 from content import limits
 from content.reading.faults import Faults, quoted
 from content.reading.keys import key_letter
@@ -12,12 +14,14 @@ from content.reading.languages import language_code
 from content.reading.names import Spellings, from_file_name
 from content.reading.settings import decimal
 from content.reading.sources import Sources
-from content.reading.text import clean, decode, one_line
-from content.settings import Settings
+from content.reading.text import clean, decode, one_line, plain
+from content.settings import Minutes, Settings
 from content.shuffling import keeps_order
 from content.study import LETTERS, Question, Text, Translation
 
 Record = tuple[str, dict[str, str]]
+
+_MINUTES = TypeAdapter[float](Minutes)
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def _files(sources: Sources, questions: list[Record], faults: Faults) -> Iterato
     """A file has no language column: its folder says, or else the text's questions, if they agree."""
     asked_in: dict[str, set[str]] = {}
     for _, row in questions:
-        asked_in.setdefault(one_line(row["text"]).casefold(), set()).add(row.get("language", "").lower())
+        asked_in.setdefault(plain(row["text"]), set()).add(plain(row.get("language", "")))
     for file in sources.translation_files:
         folders = [from_file_name(part) for part in file.path.parts[1:-1]]
         if file.suffix != ".txt" or len(folders) not in (1, 2):
@@ -73,7 +77,7 @@ def _files(sources: Sources, questions: list[Record], faults: Faults) -> Iterato
             faults.warn_each(file.name, kind, file.name)
             continue
         text = from_file_name(file.path.stem)
-        languages = {folders[0]} if len(folders) == 2 else asked_in.get(one_line(text).casefold(), set())
+        languages = {folders[0]} if len(folders) == 2 else asked_in.get(plain(text), set())
         language = next(iter(languages)) if len(languages) == 1 else ""
         with faults.catching():
             translation = clean(decode(file.read(), file.name))
@@ -105,19 +109,23 @@ def _language(where: str, typed: str | None, default: str, faults: Faults) -> st
         return default
 
 
+def _minutes(where: str, typed: str, faults: Faults) -> float | None:
+    try:
+        return _MINUTES.validate_python(decimal(typed)) if typed else None
+    except ValidationError:
+        faults.error(where, f"minutes cannot be {quoted(typed)}; use a number above 0, up to 1440")
+        return None
+
+
 def _texts(records: list[Record], settings: Settings, faults: Faults) -> Iterator[tuple[str, Text]]:
+    spell_genre = Spellings(row.get("genre", "") for _, row in records)
     for where, row in records:
         if not _sound(where, row, ("text",), faults):
             continue
-        typed = decimal(row.get("minutes", ""))
-        minutes = float(typed) if re.fullmatch(r"\d*\.?\d+", typed) else 0
-        if typed and not 0 < minutes <= 24 * 60:
-            faults.error(where, f"minutes cannot be {quoted(typed)}; use a number above 0, up to 1440")
+        minutes = _minutes(where, row.get("minutes", ""), faults)
         language = _language(where, row.get("source_language"), settings.source_language, faults)
-        source, genre = row.get("source", ""), one_line(row.get("genre", ""))
-        text = Text(
-            id=row["text"], source=source, source_language=language, minutes=minutes or None, genre=genre
-        )
+        source, genre = row.get("source", ""), spell_genre(row.get("genre", ""))
+        text = Text(id=row["text"], source=source, source_language=language, minutes=minutes, genre=genre)
         yield where, text
 
 
@@ -150,7 +158,7 @@ def _questions(records: list[Record], settings: Settings, faults: Faults) -> Ite
         except ValueError as error:
             faults.error(where, str(error))
             continue
-        tags = (one_line(tag).lower() for tag in re.split(r"[,;|\n]", row.get("tags", "")))
+        tags = (plain(tag) for tag in re.split(r"[,;|\n，、；]", row.get("tags", "")))
         question = Question(
             text=row["text"],
             language=language,

@@ -14,7 +14,7 @@ from content.reading.faults import Faults, Unreadable, nearest, quoted, suggesti
 from content.reading.files import File
 from content.reading.languages import language_code
 from content.reading.sources import Sources
-from content.reading.text import clean, decode, folded
+from content.reading.text import clean, decode, folded, plain
 from content.settings import Completion, Intake, Proficiency, Scale, Settings
 
 # Stands in for a language that is missing or unknown, so that the tables can still be checked.
@@ -68,10 +68,15 @@ def read_toml(file: File) -> tuple[dict[str, Any], str]:
         return tomllib.loads(text), text
     except (ValueError, RecursionError) as error:
         line = re.search(r" \(at line (\d+).*", str(error))
+        odd = line and re.search(r"[^\S \t]", text.split("\n")[int(line[1]) - 1])
+        remedy = (
+            f"the line holds a special space (U+{ord(odd[0]):04X}), so type its spaces again"
+            if odd
+            else 'set each thing once, with text in straight quotes, as in title = "Reading study"'
+        )
         raise Unreadable(
             f"{file.name}, line {line[1]}" if line else file.name,
-            f"is not valid TOML ({str(error).removesuffix(line[0] if line else '')}); set each thing once, "
-            'with text in straight quotes, as in title = "Reading study"',
+            f"is not valid TOML ({str(error).removesuffix(line[0] if line else '')}); {remedy}",
         ) from None
 
 
@@ -136,7 +141,7 @@ def valid_settings(typed: Typed | None, faults: Faults) -> Settings:
 
 def decimal(typed: str) -> str:
     """A decimal comma becomes a point. With three digits after it, it may mark thousands, and stays."""
-    return re.sub(r"^(\d+),(\d{1,2})$", r"\1.\2", typed)
+    return re.sub(r"^(\d+),(\d{1,2})$", r"\1.\2", plain(typed))
 
 
 def _meant(name: str, value: Any) -> Any:
@@ -145,7 +150,7 @@ def _meant(name: str, value: Any) -> Any:
         if not isinstance(items, list):
             return items
         words = [clean(str(item)) for item in items]
-        return list(dict.fromkeys(word.lower() if name in _LOWER_CASE else word for word in words))
+        return list(dict.fromkeys(plain(word) if name in _LOWER_CASE else word for word in words))
     if isinstance(value, dict) and name == "completion":
         return {folded(ending): _text(code) for ending, code in value.items()}
     if isinstance(value, list) and name == "intake":
@@ -157,7 +162,7 @@ def _meant(name: str, value: Any) -> Any:
     value = _text(value)
     if not isinstance(value, str):
         return value
-    return value.lower() if name in _LOWER_CASE else value if name in _TEXT else decimal(value)
+    return plain(value) if name in _LOWER_CASE else value if name in _TEXT else decimal(value)
 
 
 def _text(value: Any) -> Any:
@@ -179,7 +184,7 @@ def _items(typed: str) -> Any:
     if typed.startswith("["):
         with suppress(ValueError, RecursionError):
             return tomllib.loads(f"items = {typed}")["items"]
-    items = (item.strip(" \"'“”") for item in re.split(r"[,;|\n]", typed.strip("[]")))
+    items = (item.strip(" \"'“”") for item in re.split(r"[,;|\n，、；]", typed.strip("[]")))
     return [] if typed.lower() == "none" else [item for item in items if item]
 
 

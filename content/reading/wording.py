@@ -8,7 +8,7 @@ from content.reading.faults import Faults, quoted
 from content.reading.languages import language_code
 from content.reading.settings import Typed, read_toml
 from content.reading.sources import Sources
-from content.reading.text import clean
+from content.reading.text import clean, plain
 from content.study import Wording
 
 # Place, language, message, plural category or "", text.
@@ -66,8 +66,8 @@ def _entries(sources: Sources, typed: Typed, faults: Faults) -> Iterator[_Entry]
                 yield (
                     where,
                     row["language"],
-                    row["message"].lower(),
-                    row.get("plural", "").lower(),
+                    plain(row["message"]),
+                    plain(row.get("plural", "")),
                     row["text"],
                 )
 
@@ -75,4 +75,4 @@ def _entries(sources: Sources, typed: Typed, faults: Faults) -> Iterator[_Entry]
 def _flattened(where: str, language: str, messages: dict[str, Any]) -> Iterator[_Entry]:
     for key, value in messages.items():
         forms = value if isinstance(value, dict) else {"": value}
-        yield from ((where, language, key.lower(), plural, text) for plural, text in forms.items())
+        yield from ((where, language, plain(key), plain(plural), text) for plural, text in forms.items())

@@ -26,6 +26,15 @@ _COLUMNS = 500
 _REGIONAL = re.compile(
     r"^mm-dd-yy$|^m/d/yy h:mm$|\[\$-(?:F[48]00|x-sys)|^(?!\[\$-(?:409|809|en)).*(?:mmm|ddd)", re.I
 )
+# Other calendars and numerals, which xlfmt would show as the Western ones.
+_FOREIGN = re.compile(
+    r"\[(?:DBNum|NatNum)|\[\$[^\]]*(?:-(?!(?:(?:0?[01])?0)?[01]\w{4}\])[0-9A-F]{5,8}|,(?!1\]|101\])\w+)\]",
+    re.I,
+)
+_ERA = re.compile(r"[geb]", re.I)
+_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]')
+# xlfmt would take the $ of a bare locale tag for a currency.
+_LOCALE = re.compile(r"\[\$-[^\]]*\]")
 # openpyxl's streaming reader reports neither merged cells nor formulas that were never worked out.
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3}\d+):[A-Z]{1,3}(\d+)"')
 _UNCALCULATED = re.compile(
@@ -98,14 +107,21 @@ def _shown(cell: Any, epoch: datetime.datetime) -> str:
     if cell.data_type == "e":
         raise ValueError(f"holds the error {value}; if it is meant as text, {_RETYPE}")
     if isinstance(value, str):
-        return _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value)
+        value = _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value)
+        if "@" not in pattern or '"' not in pattern.rpartition(";")[2]:
+            return value
     if type(value) is int and pattern in ("General", "@"):
         return str(value)
-    if isinstance(value, datetime.date) and _REGIONAL.search(pattern):
-        raise ValueError(f"holds a date ({value:%Y-%m-%d}) that looks different on each computer; {_RETYPE}")
+    is_date = isinstance(value, datetime.date | datetime.time)
+    if is_date and _REGIONAL.search(pattern):
+        when = str(value).removesuffix(" 00:00:00")
+        raise ValueError(f"holds a date or time ({when}) that looks different on each computer; {_RETYPE}")
+    unknown = ValueError(f"has a number format that cannot be shown ({pattern}); {_RETYPE}")
+    if _FOREIGN.search(pattern) or (is_date and _ERA.search(_LITERAL.sub("", pattern))):
+        raise unknown
     if isinstance(value, datetime.timedelta):
         value = value / datetime.timedelta(days=1)
     try:
-        return str(xlfmt.format_value(value, pattern, date1904=epoch == CALENDAR_MAC_1904))
+        return str(xlfmt.format_value(value, _LOCALE.sub("", pattern), date1904=epoch == CALENDAR_MAC_1904))
     except (ValueError, TypeError, ArithmeticError):
-        raise ValueError(f"has a number format that cannot be shown ({pattern}); {_RETYPE}") from None
+        raise unknown from None

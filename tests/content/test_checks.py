@@ -1,7 +1,7 @@
 import pytest
 
-from content.overview import overview, readers_needed
-from study_forms import Material, errors, loaded, warnings, write
+from content.overview import overview, readers_to_fill
+from study_forms import Material, delimited, errors, loaded, warnings, write
 
 LONG = "The ferry to the island will not sail on Tuesday, because the pier is being repaired this week."
 
@@ -120,6 +120,7 @@ def test_a_misnamed_or_doubled_table_does_not_pass_unseen(tmp_path, material):
         ("Here is the translation: " + LONG, "preamble"),
         (LONG.replace("pier", "\u202epier"), "U+202E in ferry by beta"),
         (LONG.replace("pier", "cafÃ©"), "garbled"),
+        (LONG.replace("pier", "pier inŠibenik"), "garbled"),
         ("El ferri a la isla no saldrá el martes, porque van a reparar el muelle.", "repeats its source"),
         ("Паром на остров не пойдёт во вторник, потому что причал ремонтируют.", "script of English"),
     ],
@@ -130,6 +131,22 @@ def test_a_translation_that_would_spoil_the_result(tmp_path, material, translati
     material.tables["texts"] = [["text", "source"], ["ferry", source]]
     (warning,) = warnings(material.save(tmp_path))
     assert warning.startswith("translations.csv, row 3: ") and told in warning
+
+
+@pytest.mark.parametrize("question", ["Why didn’t it sail?", "¿Qué pasó con él?", "Wann fährt die Fähre?"])
+def test_an_encoding_that_is_not_recognised_never_reaches_readers(tmp_path, material, question):
+    material.tables["questions"][1][1] = question
+    folder = material.save(tmp_path)
+    write(folder / "questions.csv", delimited(material.tables["questions"]), "mac_roman")
+    (error,) = errors(folder)
+    assert error.startswith("questions.csv") and "as UTF-8" in error
+
+
+def test_a_special_space_in_the_settings_is_named(tmp_path, material):
+    folder = material.save(tmp_path)
+    write(folder / "study.toml", 'name = "x"\nlanguage\u00a0= "en"')
+    (error,) = errors(folder)
+    assert error.startswith("study.toml, line 2") and "special space (U+00A0)" in error
 
 
 def test_a_human_translation_of_some_texts_is_accepted(tmp_path, material):
@@ -193,9 +210,9 @@ def test_other_warnings(tmp_path, material, settings, column, told):
         ({"participants": 7}, 7),
     ],
 )
-def test_readers_needed(tmp_path, material, settings, needed):
+def test_the_readers_that_fill_the_plan(tmp_path, material, settings, needed):
     material.settings |= settings
-    assert readers_needed(loaded(material.save(tmp_path))) == needed
+    assert readers_to_fill(loaded(material.save(tmp_path))) == needed
 
 
 def test_the_overview_says_what_a_participant_will_face(tmp_path, material):
@@ -205,5 +222,5 @@ def test_the_overview_says_what_a_participant_will_face(tmp_path, material):
         "A participant reads 2 texts of 4 to 9 words, in 1 chunk each.",
         "The task is 1 to 2 questions, then rating fluency.",
         "The limit is 3 minutes a text, so at most 6 minutes in all.",
-        "Readers needed: 20 who finish, which gives 10 a cell.",
+        "The plan takes 20 readers who finish, which gives 10 a cell.",
     ]

@@ -55,8 +55,11 @@ def test_wmt_ids_name_the_texts_and_its_canary_is_dropped(run):
     }
 
 
-def test_flores_metadata_names_the_texts(run):
-    docs = "URL\tdomain\nhttps://example.org/wiki/Big_cats\tnews\nhttps://example.org/x/Big_cats\tnews\n"
+@pytest.mark.parametrize(
+    "docs", ["URL\tdomain\n{}\tnews\n{}\tnews\n", 'Dev\n\ndomain;"url"\nnews;{}\n;\nnews;{}']
+)
+def test_flores_metadata_names_the_texts(run, docs):
+    docs = docs.format("https://example.org/wiki/Big_cats", "https://example.org/x/Big_cats")
     assert run({"a.txt": "One.\nTwo.\n"}, docs=docs) == {
         ("big-cats", "a"): "One.",
         ("big-cats_2", "a"): "Two.",
@@ -118,6 +121,9 @@ def test_the_questions_table_is_ready_to_fill_in(tmp_path):
         ({"a.txt": "1\n3\n\n", "b.txt": "1\n2\n3\n"}, {"docs": "t\nt\nu\n"}, "a.txt has 2 lines"),
         ({"a.txt": "1\n\n2\n3", "b.txt": "1\n2\n\n3"}, {}, "a.txt, line 2: is blank, but not in every file"),
         ({"a.txt": "1\n2\n\n3"}, {"source": "1\n\n2\n3"}, 'a.txt, line 2: holds "2"'),
+        ({"a.txt": "1\n2"}, {"docs": "t\tnews\nu\tnews"}, "line 2: .* columns may be swapped"),
+        ({"a.txt": "1\n2"}, {"docs": "news\tt\tok\nnews\tu\tok"}, "line 1: has 3 columns"),
+        ({"a.txt": "1\n2"}, {"docs": "news\tt\nnews\t"}, "line 2: has 1 column"),
         ({"a.txt": ""}, {}, "a.txt is empty"),
         ({"a.txt": "1"}, {"language": ""}, "--language en"),
         ({"a.txt": "1"}, {"names": ["x", "y"]}, "--names needs 1 different name"),
@@ -140,11 +146,11 @@ def test_an_import_never_overwrites(run, tmp_path):
     } == before
 
 
-@given(st.text('aC./\\%2F:~"ż', min_size=1) | st.sampled_from(["con", "NUL.x", ".."]))
+@given(st.text('aC./\\%2F:~"ż\0', min_size=1) | st.sampled_from(["con", "NUL.x", ".."]))
 def test_any_name_survives_as_a_file_name(name):
     file_name = to_file_name(name)
     assert from_file_name(file_name) == name
-    assert not set(file_name) & set('/\\:"') and not file_name.startswith((".", "~", "con", "NUL"))
+    assert not set(file_name) & set('/\\:"\0') and not file_name.startswith((".", "~", "con", "NUL"))
 
 
 def belebele(path, dialect, change=lambda row: row):

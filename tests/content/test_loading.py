@@ -1,3 +1,4 @@
+import unicodedata
 import zipfile
 from pathlib import Path
 
@@ -55,8 +56,9 @@ def test_the_largest_real_study_gives_a_screenful(outside_data):
 
 
 @pytest.mark.parametrize("name", ["es-en", "steps"])
-def test_the_examples_have_no_errors(name):
-    assert loaded(Path(content.__file__).parent / "examples" / name).name == name
+def test_the_examples_check_clean(name):
+    checked = load_study(Path(content.__file__).parent / "examples" / name)
+    assert (checked.study.name, checked.problems) == (name, ())
 
 
 def test_a_study_as_people_type_it_is_the_clean_one(tmp_path, material):
@@ -86,6 +88,22 @@ def test_a_study_as_people_type_it_is_the_clean_one(tmp_path, material):
         write(folder / litter, "\0")
     assert loaded(folder).digest == expected.digest
     assert warnings(folder) == []
+
+
+def test_full_width_typing_gives_the_same_study(tmp_path):
+    def typed(form, text, language, minutes, tags, genre):
+        material = Material({"name": "trips", "language": language, "minutes": minutes})
+        material.tables["questions"][1][0] = text
+        material.add_column("questions", "tags", tags, "", "")
+        material.tables["texts"] = [
+            ["text", "minutes", "genre"],
+            ["train", "", "news"],
+            [text, minutes, genre],
+        ]
+        return loaded(material.save(tmp_path, form))
+
+    clean = typed("folder", "ferry", "en", "2.5", "idiom, fixed", "news")
+    assert typed("tsv", "ｆｅｒｒｙ", "ｅｎ", "２．５", "idiom、ｆｉｘｅｄ", "News") == clean
 
 
 def asked(tmp_path, answer, *options):
@@ -215,6 +233,32 @@ def test_a_zip_ignores_litter(tmp_path, material):
         for litter in ("__MACOSX/zip/study.toml", "zip/.DS_Store", "zip/~$questions.xlsx"):
             archive.writestr(litter, "\0")
     assert warnings(path) == []
+
+
+@pytest.mark.parametrize(
+    ("system", "encoding"),
+    [
+        ("człowiek", "utf-8"),
+        ("tłumaczenie człowieka", "cp852"),
+        ("人手の翻訳表", "cp932"),
+        ("traducción", "cp850"),
+    ],
+)
+def test_a_zip_keeps_names_that_macos_or_windows_wrote_unmarked(tmp_path, material, system, encoding):
+    name = unicodedata.normalize("NFD" if encoding == "utf-8" else "NFC", system).encode(encoding)
+    stand_in = "#" * len(name)
+    path = material.save(tmp_path, "zip")
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(f"zip/translations/{stand_in}/ferry.txt", "The ferry goes at noon.")
+    path.write_bytes(path.read_bytes().replace(stand_in.encode(), name))
+    assert system in loaded(path).systems
+
+
+def test_a_zip_with_a_password_says_so(tmp_path):
+    with zipfile.ZipFile(tmp_path / "s.zip", "w") as archive:
+        archive.writestr("study.toml", "")
+        archive.getinfo("study.toml").flag_bits |= 1
+    assert errors(tmp_path / "s.zip") == ["s.zip: has a password; zip it again without one"]
 
 
 @pytest.mark.parametrize("name", ["../escaped.txt", "/escaped.txt", "zip\\..\\..\\escaped.txt"])

@@ -35,8 +35,9 @@ def workbook_cell(tmp_path, value, pattern="General"):
         (POLISH, "cp1250"),
         (POLISH, "utf-16"),
         (JAPANESE, "shift_jis"),
+        (JAPANESE, "euc_jp"),
         ("What wasn’t the colour of the animal’s feathers, and why didn’t it fly?", "cp932"),
-        ("¿Cuándo saldrá el próximo tren? Mañana, después de la reunión.", "mac_roman"),
+        ("¿Cuándo saldrá el próximo tren? Mañana, después de la reunión.", "cp1252"),
         ("1 +AGE- 2", "ascii"),
     ],
 )
@@ -77,7 +78,7 @@ def test_an_unquoted_tsv_keeps_its_quotation_marks(tmp_path):
 
 
 def test_text_is_nfc_with_line_feeds(tmp_path):
-    assert read(tmp_path, 'id,words\r1,"e\u0301\r\nb\u2028c\u00a0"').columns["words"] == ["é\nb\nc"]
+    assert read(tmp_path, 'id,words\r1,"e\u0301 \r\nb\u2028c\u00a0"').columns["words"] == ["é\nb\nc"]
 
 
 @pytest.mark.parametrize(
@@ -109,6 +110,13 @@ def test_what_cannot_be_read_safely_is_refused(tmp_path, text, told):
         (datetime.date(2024, 3, 1), "yyyy-mm-dd", "2024-03-01"),
         (datetime.time(9, 30), "h:mm", "9:30"),
         (datetime.timedelta(hours=26, minutes=5), "[h]:mm", "26:05"),
+        (12, "[$-409]0", "12"),
+        (12, "[$-1010409]0", "12"),
+        (datetime.time(14, 30), "[$-409]h:mm AM/PM", "2:30 PM"),
+        (datetime.date(2024, 3, 1), '[$-409]mmmm d", "yyyy;@', "March 1, 2024"),
+        (datetime.date(2024, 3, 1), 'd" de "m', "1 de 3"),
+        (1234.5, "[$€-407]#,##0.00", "€1,234.50"),
+        ("five", '@" km"', "five km"),
         ("a_x000D_\nb", "General", "a\nb"),
     ],
 )
@@ -121,6 +129,11 @@ def test_a_workbook_cell_reads_as_it_was_shown(tmp_path, value, pattern, shown):
     [
         (datetime.date(2024, 3, 1), "mm-dd-yy", "holds a date"),
         (datetime.date(2024, 1, 2), "d-mmm", "holds a date"),
+        (datetime.time(9, 30), "[$-F400]h:mm:ss AM/PM", "holds a date or time"),
+        (datetime.date(2024, 3, 1), '[$-411]ggge"年"m"月"d"日"', "has a number format"),
+        (datetime.date(2024, 3, 1), "[$-1070000]d/m/yyyy", "has a number format"),
+        (datetime.date(2024, 3, 1), "[$-th-TH,107]d/m/yyyy", "has a number format"),
+        (12345, "[DBNum1]General", "has a number format"),
         ("#NAME?", "General", "holds the error #NAME"),
         ("=1+1", "General", "holds a formula with no value"),
     ],

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from typer.testing import CliRunner
 
+from analysis.planning import readers_needed
 from bot.cli.material import commands
 from content.problems import Refusal
 from content.reading import layouts
@@ -77,6 +78,15 @@ def test_check_prints_json_and_warnings_do_not_fail_it(tmp_path):
         "answer": "007",
     }
     assert wanted.items() <= told["questions"][1].items()
+
+
+def test_check_ends_with_the_readers_needed(tmp_path):
+    material = Material()
+    folder = material.save(tmp_path)
+    last = matura("check", folder).stdout.splitlines()[-1]
+    assert last.startswith(f"Readers needed: about {readers_needed(loaded(folder), 0.1):,} to detect")
+    del material.tables["translations"][2::2]
+    assert "Readers needed: unknown. No two systems" in matura("check", material.save(tmp_path)).stdout
 
 
 def test_check_fails_on_an_error(tmp_path):
