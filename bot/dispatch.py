@@ -1,6 +1,7 @@
 """One batch, one transaction: receipts, refunds, updates and timers, in the order that is fair to readers."""
 
 import asyncio
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from bot.research.office import Office
 from bot.research.wording import roughly, say
 from bot.store import people, traffic
 from bot.store.connection import StoreUnavailable
+from content.problems import Refusal
 
 # Any gap is refunded. From this length readers are told too, and their sittings are flagged.
 OUTAGE_SECONDS = 10
@@ -24,6 +26,9 @@ _RECEIPT_SECONDS = 0.05
 _TIMER_SECONDS = 0.2
 _CHORE_SECONDS = 1
 _PRUNE_SECONDS = 3600
+# A failure makes the engine read everything again, so a timer or chore that hit a bug waits this long.
+_REST_SECONDS = 60
+_CHORES = "chores"
 
 
 class Update(NamedTuple):
@@ -41,17 +46,28 @@ class Batch:
     # Everything tapped before this time is in this batch or an earlier one.
     heard_until: float | None = None
 
+    @property
+    def gap(self) -> float:
+        return 0 if self.gap_since is None else self.arrived - self.gap_since
+
 
 class Dispatcher:
     def __init__(self, engine: Engine, faults: Faults) -> None:
         self._engine, self._faults = engine, faults
         self._timers_at = self._chores_at = self._prune_at = 0.0
+        self._resting: dict[int, float] = {}
 
     def has_overdue(self, now: float) -> bool:
-        return now >= self._timers_at and any(due <= now for due in self._engine.timers.values())
+        return now >= self._timers_at and bool(self._due(now))
+
+    def _due(self, now: float) -> list[int]:
+        timers = self._engine.timers
+        return [chat for chat, at in timers.items() if at <= now and self._resting.get(chat, 0) <= now]
 
     async def apply(self, batch: Batch | None) -> None:
         """Returns once the batch is on disk, however long the database takes to allow that."""
+        if batch and batch.gap >= OUTAGE_SECONDS:
+            log.warning("Was out of touch for %s; running sittings get that time back", roughly(batch.gap))
         # What has failed once with a bug is left out of the next try, so that it holds up nobody.
         skipped: set[object] = set()
         careful = False
@@ -61,18 +77,31 @@ class Dispatcher:
                 async with self._engine.transaction() as work:
                     await self._apply(work, batch, attempt)
                     attempt.doing = None
-            except StoreUnavailable as error:
-                self._faults.note(f"Cannot write to the database ({error}); nothing is lost, trying again")
-                await asyncio.sleep(_RETRY_SECONDS)
+                return
             except Exception as error:
+                # The low byte is SQLite's primary code.
+                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    raise Refusal(f"The database is damaged ({error}). Restore a backup.") from None
+                # A faulty statement raises the same type as a full disk, but waiting will not mend it.
+                if isinstance(error, StoreUnavailable) and code != sqlite3.SQLITE_ERROR:
+                    self._faults.note(f"Cannot write to the database ({error}); trying again")
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    continue
                 if attempt.doing is None and careful:
                     raise
                 if attempt.doing is not None:
-                    self._faults.note_bug("handle an event", error)
+                    self._set_aside(attempt.doing, error)
                     skipped.add(attempt.doing)
                 careful = True
-            else:
-                return
+
+    def _set_aside(self, culprit: object, error: Exception) -> None:
+        self._faults.note_bug("handle an event", error)
+        until = self._engine.clock.now() + _REST_SECONDS
+        if isinstance(culprit, Due):
+            self._resting[culprit.chat] = until
+        elif culprit == _CHORES:
+            self._chores_at = until
 
     async def keep_storing_receipts(self) -> None:
         """Between polls too, so that a crash sends few messages twice."""
@@ -93,41 +122,41 @@ class Dispatcher:
         work.poll = now = batch.arrived
         if batch.updates:
             log.debug("%d updates, %d delivery receipts", len(batch.updates), len(receipts))
+        outage, interrupted = batch.gap >= OUTAGE_SECONDS, []
+        if outage:
+            await work.store_people()
+            interrupted = await people.in_sittings(work.db)
         if batch.gap_since is not None:
-            await attempt.handle(work, [Gap(chat, now, batch.gap_since) for chat in self._engine.timers])
+            chats = {*self._engine.timers, *interrupted}
+            await attempt.handle(work, [Gap(chat, now, batch.gap_since, outage) for chat in chats])
         fresh = await traffic.note_updates(work.db, [update.id for update in batch.updates], now)
         events = {update.id: update.event for update in batch.updates if update.id in fresh}
         await attempt.handle(work, [event for event in events.values() if event])
-        if batch.gap_since is not None and now - batch.gap_since >= OUTAGE_SECONDS:
-            await self._announce_outage(work, attempt, now, now - batch.gap_since)
+        if outage:
+            await attempt.handle(work, [Recovered(chat, now) for chat in interrupted])
+            _tell_researchers(work, batch.gap, len(interrupted))
         if batch.heard_until is not None and batch.heard_until >= self._timers_at:
-            due = [chat for chat, at in self._engine.timers.items() if at <= batch.heard_until]
-            await attempt.handle(work, [Due(chat, now) for chat in due])
+            await attempt.handle(work, [Due(chat, now) for chat in self._due(batch.heard_until)])
             self._timers_at = batch.heard_until + _TIMER_SECONDS
-        if now >= self._chores_at and "chores" not in attempt.skipped:
-            attempt.doing = "chores"
+        if now >= self._chores_at:
+            attempt.doing = _CHORES
             await self._do_chores(work, now)
-
-    async def _announce_outage(self, work: Work, attempt: "_Attempt", now: float, seconds: float) -> None:
-        await work.store_people()
-        chats = await people.in_sittings(work.db)
-        await attempt.handle(work, [Recovered(chat, now) for chat in chats])
-        log.warning("Out of touch for %s; %d running sittings were refunded", roughly(seconds), len(chats))
-        is_open = any(run.phase is Phase.OPEN for run in work.world.runs.values())
-        if chats or (is_open and seconds >= _QUIET_OUTAGE_SECONDS):
-            Office(work).tell_everyone(say("outage", duration=roughly(seconds), count=len(chats)))
 
     async def _do_chores(self, work: Work, now: float) -> None:
         office = Office(work)
         await work.store_people()
         await lifecycle.attend(office)
         await digests.send_due(office)
-        for error in self._faults.take_recurring():
-            office.tell_everyone(say("recurring", error=error))
         if now >= self._prune_at:
             await traffic.forget_old_updates(work.db, now)
             self._prune_at = now + _PRUNE_SECONDS
         self._chores_at = now + _CHORE_SECONDS
+
+
+def _tell_researchers(work: Work, seconds: float, sittings: int) -> None:
+    is_open = any(run.phase is Phase.OPEN for run in work.world.runs.values())
+    if sittings or (is_open and seconds >= _QUIET_OUTAGE_SECONDS):
+        Office(work).tell_everyone(say("outage", duration=roughly(seconds), count=sittings))
 
 
 @dataclass
@@ -135,12 +164,13 @@ class _Attempt:
     """One try at a batch. It tracks what it is doing, so that a bug can be pinned on one event."""
 
     skipped: set[object]
-    # Store after each event, since a failure while storing many cannot be pinned on any.
+    # Read and store one person at a time, since a failure among many cannot be pinned on any.
     careful: bool
     doing: object = None
 
     async def handle(self, work: Work, events: Sequence[Event]) -> None:
-        await work.fetch(event.chat for event in events if event.chat > 0)
+        if not self.careful:
+            await work.fetch(event.chat for event in events if event.chat > 0)
         for event in events:
             if self.skipped and event in self.skipped:
                 continue

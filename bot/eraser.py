@@ -8,19 +8,24 @@ from bot.store import erasures
 from bot.store.connection import StoreUnavailable
 
 _RETRY_SECONDS = 1
+_LONGEST_RETRY_SECONDS = 300
 # Rewriting the file holds up everyone, so it gets at most this share of the time.
 _SHARE_OF_TIME = 0.01
 
 
 async def keep_erasing(engine: Engine, faults: Faults) -> None:
+    retry = _RETRY_SECONDS
     while True:
         engine.erasure_wanted.clear()
         try:
             pause = await _erase(engine)
         except StoreUnavailable as error:
             faults.note(f"Could not finish an erasure yet: {error}")
-            await asyncio.sleep(_RETRY_SECONDS)
+            # A rewrite that runs out of disk space holds up everyone as long as one that succeeds.
+            await asyncio.sleep(retry)
+            retry = min(2 * retry, _LONGEST_RETRY_SECONDS)
             continue
+        retry = _RETRY_SECONDS
         await asyncio.sleep(pause)
         await engine.erasure_wanted.wait()
 

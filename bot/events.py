@@ -91,6 +91,7 @@ class Gap(Event):
     """The bot heard nothing from `since` until now."""
 
     since: float
+    outage: bool = False
 
 
 @dataclass(frozen=True, slots=True)

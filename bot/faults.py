@@ -1,5 +1,6 @@
 """Errors that the bot survives: logged with no personal data, and counted so that researchers are told."""
 
+import asyncio
 import logging
 import traceback
 from collections import Counter
@@ -13,7 +14,9 @@ RECURRING = 3
 class Faults:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
-        self._untold: list[str] = []
+        self.recurring: asyncio.Queue[str] = asyncio.Queue()
+        # While polls fail so does all else, and the notice of the outage will stand for the lot.
+        self.offline = False
 
     def note(self, what: str) -> None:
         self._counts[what] += 1
@@ -22,14 +25,10 @@ class Faults:
         if count.bit_count() == 1:
             log.warning("%s%s", what, f" ({count} times)" if count > 1 else "")
         if count == RECURRING:
-            self._untold.append(what)
+            self.recurring.put_nowait(what)
 
     def note_bug(self, doing: str, error: BaseException) -> None:
         self.note(f"Could not {doing}: {whereabouts(error)}")
-
-    def take_recurring(self) -> list[str]:
-        untold, self._untold = self._untold, []
-        return untold
 
 
 def whereabouts(error: BaseException) -> str:

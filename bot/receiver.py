@@ -3,19 +3,21 @@
 import asyncio
 from contextlib import suppress
 
-from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
+from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError, TimedOut
 
 from bot.delivery.api import MOST_UPDATES, Api, Json
 from bot.delivery.sender import seconds_to_wait
 from bot.delivery.updates import event_from
 from bot.dispatch import Batch, Dispatcher, Update
 from bot.engine import Engine
-from bot.faults import Faults
+from bot.faults import Faults, log
 from content.problems import Refusal
 
 # Short, because a deadline waits for a poll and a gap is measured from the last one.
 _POLL_SECONDS = 1
 _SLACK_SECONDS = 1.5
+# One dead connection is given up soon enough to be no outage. Further tries allow for a slow line.
+_FIRST_PATIENCE_SECONDS = 5
 _RETRY_SECONDS = (0.1, 0.25, 0.5, 1, 2, 3)
 # Two pollers keep interrupting each other. The one that has just started gives way.
 _NEWCOMER_SECONDS = 10
@@ -31,14 +33,13 @@ class Receiver:
         failures = 0
         while True:
             asked = clock.now()
-            overdue = not failures and self._dispatcher.has_overdue(asked)
             try:
-                fetched = await self._api.updates(offset, 0 if overdue else _POLL_SECONDS)
+                fetched = await self._poll(offset, retry=bool(failures))
             except TelegramError as error:
-                failures += 1
+                failures, self._faults.offline = failures + 1, True
                 await asyncio.sleep(await self._after_failure(error, failures))
                 continue
-            now = clock.now()
+            now, self._faults.offline = clock.now(), False
             unbroken = last_poll is None or (
                 not failures
                 and last_poll >= self._started
@@ -52,13 +53,21 @@ class Receiver:
             offset = updates[-1].id + 1 if updates else None
             last_poll, failures = now, 0
 
+    async def _poll(self, offset: int | None, *, retry: bool) -> list[Json]:
+        overdue = not retry and self._dispatcher.has_overdue(self._engine.clock.now())
+        try:
+            async with asyncio.timeout(None if retry else _FIRST_PATIENCE_SECONDS):
+                return await self._api.updates(offset, 0 if overdue else _POLL_SECONDS)
+        except TimeoutError:
+            raise TimedOut from None
+
     def _read(self, raw: Json, now: float) -> Update | None:
         id = raw.get("update_id") if isinstance(raw, dict) else None
         if not isinstance(id, int):
             return None
         try:
             return Update(id, event_from(raw, now, self._engine.username))
-        except (LookupError, TypeError, ValueError, AttributeError):
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             self._faults.note("Skipped an update that could not be read")
             return Update(id, None)
 
@@ -80,5 +89,5 @@ class Receiver:
             self._faults.note("Another program is polling with this bot's token, and may take its answers")
             return _RETRY_SECONDS[0]
         elif failures == len(_RETRY_SECONDS):
-            self._faults.note(f"Cannot reach Telegram ({error.message}); trying again")
+            log.warning("Cannot reach Telegram (%s); trying again", error.message)
         return _RETRY_SECONDS[min(failures, len(_RETRY_SECONDS)) - 1]

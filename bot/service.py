@@ -2,8 +2,10 @@
 
 import asyncio
 import hashlib
+import os
+import sys
 import tempfile
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,12 +20,13 @@ from bot.dispatch import Dispatcher
 from bot.engine import Engine
 from bot.eraser import keep_erasing
 from bot.faults import Faults, log
+from bot.outgoing import Queued
 from bot.receiver import Receiver
 from bot.research import access, lifecycle
 from bot.research.jobs import keep_working
 from bot.research.office import Office
 from bot.research.request import heading_of
-from bot.research.wording import bullets, say
+from bot.research.wording import bullets, messages, say
 from bot.store import files, studies, traffic
 from bot.store.connection import StoreUnavailable, connect
 from content.catalogue import BASE_LANGUAGE, Catalogues
@@ -33,6 +36,7 @@ from content.study import Study
 
 _CONNECT_PAUSES = (0.2, 0.5, 1, 2, 4)
 _SHUTDOWN_SECONDS = 3
+_AFTER_BUG_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,16 @@ async def serve(
     announce: Callable[[str], object] = log.info,
 ) -> None:
     """Run until `stop` is set. `announce` gets what the person who started the bot should read."""
+    stop = stop or asyncio.Event()
     async with AsyncExitStack() as stack:
         stack.enter_context(files.owned(options.database))
         refusal = "Another Matura is already running with this token. Stop it first: two would lose answers."
         stack.enter_context(files.locked(_token_lock(options), refusal))
         api = Api(options.token, options.api_url)
         stack.push_async_callback(api.close)
-        username = await _username(api, options.api_url)
+        username = await _run_until(stop.wait(), _username(api, options.api_url))
+        if not isinstance(username, str):
+            return
 
         files.migrate(options.database)
         db = await stack.enter_async_context(connect(options.database))
@@ -71,17 +78,20 @@ async def serve(
             announce(line)
 
         await _run_until(
-            (stop or asyncio.Event()).wait(),
+            stop.wait(),
             Receiver(api, engine, dispatcher, faults).run(pulse.last_poll),
             dispatcher.keep_storing_receipts(),
-            keep_working(engine, api, options.database, faults),
-            keep_erasing(engine, faults),
+            _despite_bugs("run a job", lambda: keep_working(engine, api, options.database, faults), faults),
+            _despite_bugs("finish an erasure", lambda: keep_erasing(engine, faults), faults),
+            _keep_warning(engine, faults),
             _publish_menus(api),
         )
 
 
 def _token_lock(options: Options) -> Path:
-    digest = hashlib.sha256(f"{options.api_url.rstrip('/')} {options.token}".encode()).hexdigest()[:16]
+    # One for each user, who could not open a lock file that another had left behind.
+    user = "" if sys.platform == "win32" else os.getuid()
+    digest = hashlib.sha256(f"{user} {options.api_url.rstrip('/')} {options.token}".encode()).hexdigest()[:16]
     return Path(tempfile.gettempdir()) / f"matura-{digest}.lock"
 
 
@@ -141,13 +151,29 @@ async def _publish_menus(api: Api) -> None:
     await asyncio.Event().wait()
 
 
-async def _run_until(*work: Coroutine[None, None, object]) -> None:
-    """Run these together until one ends, and raise what it raised."""
+async def _keep_warning(engine: Engine, faults: Faults) -> None:
+    """Past the outbox, since the trouble may be that nothing can be stored."""
+    while True:
+        text = say("recurring", error=await faults.recurring.get())
+        engine.sender.send(Queued(0, one) for chat in engine.researchers for one in messages(chat, text))
+
+
+async def _despite_bugs(doing: str, work: Callable[[], Awaitable[None]], faults: Faults) -> None:
+    """Work on the side is kept in the database, so a crash over it would come back at every restart."""
+    while True:
+        try:
+            await work()
+        except Exception as error:
+            faults.note_bug(doing, error)
+            await asyncio.sleep(_AFTER_BUG_SECONDS)
+
+
+async def _run_until(*work: Coroutine[None, None, object]) -> object:
+    """Run these together until one ends, and give what it returned or raised."""
     tasks = [asyncio.create_task(coroutine) for coroutine in work]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        for task in done:
-            task.result()
+        return [task.result() for task in done].pop()
     finally:
         for task in tasks:
             task.cancel()

@@ -35,7 +35,7 @@ def respond(person: Person, event: Event, world: World) -> Turn:
         case Due():
             _due(turn)
         case Gap():
-            _refund(turn, event.since)
+            _refund(turn, event)
         case Recovered():
             _recovered(turn)
         case Blocked():
@@ -182,10 +182,13 @@ def _due(turn: Turn) -> None:
             joining.drop_invitation(turn)
 
 
-def _refund(turn: Turn, since: float) -> None:
-    card = turn.card
+def _refund(turn: Turn, gap: Gap) -> None:
+    card, enrolment = turn.card, turn.person.current
+    # Flagged now, since a tap made during the outage may end the sitting before `Recovered` comes.
+    if gap.outage and enrolment and enrolment.in_sitting:
+        turn.sitting = replace(turn.sitting, outage=True)
     if card and card.since is not None:
-        turn.card = replace(card, spent=card.elapsed(since), since=max(card.since, turn.event.at))
+        turn.card = replace(card, spent=card.elapsed(gap.since), since=max(card.since, turn.event.at))
 
 
 def _recovered(turn: Turn) -> None:

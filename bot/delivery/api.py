@@ -3,11 +3,12 @@
 import json
 import warnings
 from collections.abc import Iterable
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
 from telegram import Bot, InputFile
-from telegram.error import NetworkError, TimedOut
+from telegram.error import BadRequest, NetworkError, TimedOut
 from telegram.request import BaseRequest, RequestData
 from telegram.warnings import PTBDeprecationWarning, PTBUserWarning
 
@@ -54,12 +55,18 @@ class _AiohttpRequest(BaseRequest):
         try:
             timeout = aiohttp.ClientTimeout(total=patience)
             async with self._session.request(method, url, data=body, timeout=timeout) as response:
-                return response.status, await response.read()
+                status, reply = response.status, await response.read()
         except TimeoutError:
             raise TimedOut from None
         except aiohttp.ClientError as error:
             # Only its type is passed on: its text may quote the URL, which holds the token.
             raise NetworkError(type(error).__name__) from None
+        if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            raise BadRequest("The file is too large")
+        # A proxy's 403 must not pass for a reader who blocked the bot, and its page may quote the token.
+        if request_data and not (reply.startswith(b"{") and b'"ok"' in reply):
+            raise NetworkError(f"HTTP {status}, with a reply that is not the Bot API's")
+        return status, reply
 
 
 class Api:

@@ -144,7 +144,7 @@ class Sender:
                 self._faults.note(f"Telegram refused a message: {error.message}")
         except TelegramError as error:
             parcel.failures += 1
-            if parcel.failures == len(_RETRY_SECONDS):
+            if parcel.failures == len(_RETRY_SECONDS) and not self._faults.offline:
                 self._faults.note(f"Messages are not getting through: {error.message}")
             return _RETRY_SECONDS[min(parcel.failures, len(_RETRY_SECONDS)) - 1]
         except Exception as error:

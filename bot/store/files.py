@@ -17,7 +17,7 @@ OWNER_ONLY = 0o600
 def migrations() -> list[str]:
     """Script n takes the schema from version n - 1 to n. A released script is never edited."""
     scripts = sorted((files("bot.store") / "migrations").iterdir(), key=lambda script: script.name)
-    return [script.read_text("utf-8") for script in scripts]
+    return [script.read_text("utf-8") for script in scripts if script.name.endswith(".sql")]
 
 
 @contextmanager
@@ -45,18 +45,22 @@ def owned(path: Path) -> Iterator[None]:
 def migrate(path: Path) -> None:
     """Create the database, or bring it up to this release after backing it up."""
     if not path.exists():
+        _refuse_stray_journal(path)
         path.touch(OWNER_ONLY)
     scripts = migrations()
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         version = _version(db, path)
         # A restored copy comes with whatever permissions it was given on the way.
         path.chmod(OWNER_ONLY)
-        db.execute("PRAGMA journal_mode = WAL")
         if 0 < version < len(scripts):
             _copy(db, path.with_name(f"{path.name}.v{version}.backup"))
-        for number, script in enumerate(scripts[version:], version + 1):
-            marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
-            db.executescript(f"BEGIN IMMEDIATE; {script}; {marks} COMMIT;")
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            for number, script in enumerate(scripts[version:], version + 1):
+                marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
+                db.executescript(f"BEGIN IMMEDIATE; {script}; {marks} COMMIT;")
+        except sqlite3.Error as error:
+            raise Refusal(f"Cannot prepare {path} for this release: {error}. No data was lost.") from None
 
 
 @contextmanager
@@ -73,9 +77,22 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
 def back_up(path: Path, copy: Path) -> None:
     if copy.exists():
         raise Refusal(f"{copy} already exists. Name a new file, so that no backup is overwritten.")
+    if not copy.parent.is_dir():
+        raise Refusal(f"There is no folder {copy.parent} to hold the backup. Create it first.")
+    _refuse_stray_journal(copy)
     with closing(_existing(path)) as db:
         _version(db, path)
         _copy(db, copy)
+
+
+def _refuse_stray_journal(path: Path) -> None:
+    """SQLite would play it into a restored database, and delete it beside a new one."""
+    journal = path.with_name(f"{path.name}-wal")
+    if journal.is_file() and journal.stat().st_size:
+        raise Refusal(
+            f"{journal} holds the latest changes to a database that is no longer at {path}. "
+            "Move it to where that database went, under the matching name; or delete it."
+        )
 
 
 def _existing(path: Path) -> sqlite3.Connection:
@@ -92,6 +109,8 @@ def _copy(db: sqlite3.Connection, copy: Path) -> None:
     try:
         with closing(sqlite3.connect(partial)) as target:
             db.backup(target)
+            # Then it can be read from a disk that cannot be written to.
+            target.execute("PRAGMA journal_mode = DELETE")
         partial.replace(copy)
     except sqlite3.Error as error:
         raise Refusal(f"The backup to {copy} failed: {error}.") from None
