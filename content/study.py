@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from content.settings import Frozen, Settings
 
@@ -108,14 +108,18 @@ class Study(Frozen):
 
     @cached_property
     def _questions(self) -> dict[tuple[str, str], tuple[Question, ...]]:
-        found: dict[tuple[str, str], tuple[Question, ...]] = defaultdict(tuple)
-        for question in self.questions:
-            found[question.text, question.language] += (question,)
-        return dict(found)
+        return _by_text(self.questions)
 
     @cached_property
     def _translations(self) -> dict[tuple[str, str], tuple[Translation, ...]]:
-        found: dict[tuple[str, str], tuple[Translation, ...]] = defaultdict(tuple)
-        for row in self.translations:
-            found[row.text, row.language] += (row,)
-        return dict(found)
+        return _by_text(self.translations)
+
+
+_Row = TypeVar("_Row", Question, Translation)
+
+
+def _by_text(rows: tuple[_Row, ...]) -> dict[tuple[str, str], tuple[_Row, ...]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row.text, row.language].append(row)
+    return {pair: tuple(own) for pair, own in found.items()}
