@@ -1,0 +1,128 @@
+"""Balance, and the planned size."""
+
+from collections import Counter
+
+import pytest
+from conversations import Hall
+from hypothesis import given
+from hypothesis import strategies as st
+from small_studies import small_study
+
+from bot.conversation.admission import is_filled
+from bot.conversation.records import Status, Step
+from bot.conversation.world import Phase
+
+
+def scored(hall):
+    enrolments = (enrolment for phone in hall.phones for enrolment in phone.person.enrolments)
+    return Counter(s.cell for one in enrolments for s in one.sittings if s.valid and not one.left_out)
+
+
+def test_when_half_of_one_systems_readers_leave_that_system_is_refilled():
+    hall = Hall(small_study(systems="abc", readers_per_cell=10))
+    crowd = [hall.reader() for _ in range(30)]
+    leavers = [reader for reader in crowd if reader.sitting.cell.system == "b"][:5]
+    for reader in crowd:
+        reader.send("/stop") if reader in leavers else reader.finish()
+
+    assert [hall.reader().finish().sitting.cell.system for _ in range(5)] == ["b"] * 5
+    assert set(scored(hall).values()) == {10}
+
+
+@pytest.mark.parametrize("plan", [{"readers_per_cell": 1}, {"participants": 2}])
+def test_a_latecomer_waits_while_a_place_may_free_up_and_is_then_told_it_is_full(plan):
+    hall = Hall(small_study(**plan, completion={"full": "FULL3"}))
+    ann, bob = hall.reader(), hall.reader()
+    cy = hall.phone().send("/start")
+    assert "may soon be free" in cy.last.text
+
+    ann.send("/stop")
+    cy.tap("Try again").tap("I agree").tap("Good").finish()
+    bob.finish()
+
+    assert cy.sitting.cell == ann.sitting.cell
+    assert hall.phone().send("/start").last.text.endswith("FULL3")
+    assert is_filled(hall.world.runs["small"], hall.world.places["small", 0])
+
+
+def test_of_two_who_enrolled_for_the_last_place_only_the_first_to_start_gets_it():
+    hall = Hall(small_study(participants=1))
+    ann, bob = hall.phone().enrol(), hall.phone().enrol()
+    ann.tap("Start")
+
+    assert bob.tap("Start").labels == ["Try again"]
+    ann.finish()
+    assert bob.tap("Try again").enrolment.status is Status.FULL
+    assert not bob.person.met
+
+
+@pytest.mark.parametrize("phase", [Phase.PAUSED, Phase.CLOSED])
+def test_whoever_was_admitted_finishes_all_their_texts(phase):
+    hall = Hall(small_study(texts=3, texts_per_participant=3))
+    ann, bob = hall.reader(), hall.phone().enrol()
+    hall.change(phase=phase)
+
+    assert len(ann.finish().enrolment.sittings) == 3
+    assert not bob.tap("Start").enrolment.sittings
+
+
+def test_nobody_is_admitted_after_the_closing_date():
+    hall = Hall(small_study(closes_at="2020-01-01T00:00:00Z"))
+
+    assert "closed" in hall.phone().send("/start").last.text
+
+
+def test_a_pilot_takes_its_number_outside_the_plan():
+    hall = Hall(small_study(texts=2, participants=5))
+    hall.change(phase=Phase.PILOT, pilot=1, pilot_size=1)
+    ann = hall.reader().finish()
+    assert "full" in hall.phone().send("/start").last.text
+
+    hall.change(phase=Phase.OPEN)
+    ann.enrol("small").finish()
+
+    assert hall.world.places["small", 0].seats == 1
+    assert {enrolment.sittings[0].cell.text for enrolment in ann.person.enrolments} == {"t1", "t2"}
+
+
+designs = st.fixed_dictionaries(
+    {
+        "texts": st.integers(1, 4),
+        "systems": st.sampled_from(["ab", "abc"]),
+        "texts_per_participant": st.integers(1, 4),
+        "questions": st.just(1),
+    }
+)
+
+
+@given(designs, st.integers(1, 12), st.randoms())
+def test_with_no_dropout_a_texts_cells_differ_by_at_most_one(design, readers, rng):
+    study = small_study(**design, minutes=60)
+    hall = Hall(study, seed=rng.random())
+    waiting = [hall.phone().enrol() for _ in range(readers)]
+    while waiting:
+        if (reader := rng.choice(waiting)).tap().step is Step.END:
+            waiting.remove(reader)
+
+    for text in study.texts:
+        counts = [scored(hall)[cell] for cell in study.cells if cell.text == text.id]
+        assert max(counts) - min(counts) <= 1
+    for reader in hall.phones:
+        texts = [sitting.cell.text for sitting in reader.enrolment.sittings]
+        assert len(set(texts)) == len(texts) == min(design["texts"], design["texts_per_participant"])
+
+
+@given(designs, st.integers(1, 3), st.randoms(use_true_random=False))
+def test_despite_dropout_the_plan_is_reached_and_exceeded_only_by_the_last_readers(design, each, rng):
+    study = small_study(**design, readers_per_cell=each)
+    hall = Hall(study, seed=rng.random())
+    run, places = hall.world.runs["small"], hall.world.places["small", 0]
+    for leaves in [rng.random() < 0.3 for _ in range(8)] + [False] * 40:
+        if is_filled(run, places):
+            break
+        reader = hall.reader()
+        reader.send("/stop") if leaves else reader.finish()
+
+    assert min(scored(hall)[cell] for cell in study.cells) >= each
+    assert scored(hall).total() < study.planned_sittings + design["texts_per_participant"]
+    assert "full" in hall.phone().send("/start").last.text

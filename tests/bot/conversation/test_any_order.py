@@ -1,0 +1,91 @@
+"""What holds after any order of taps, repeats, commands, outages and deadlines."""
+
+from collections import defaultdict
+from random import Random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from wanderings import go_on, halls, wander
+
+from bot.conversation.places import Places
+from bot.conversation.records import ENDINGS, Step
+from bot.conversation.world import Phase
+
+seeds = st.integers(0, 10**6)
+
+
+def sittings_of(hall):
+    return {
+        (enrolment.pseudonym, number): sitting
+        for phone in hall.phones
+        for enrolment in phone.person.enrolments
+        for number, sitting in enumerate(enrolment.sittings)
+        if not enrolment.previewed
+    }
+
+
+@settings(max_examples=100)
+@given(halls(), seeds)
+def test_answers_are_final_texts_are_met_once_and_clocks_keep_their_limits(hall, seed):
+    rng, read = Random(seed), defaultdict(dict)
+    for _ in range(200):
+        before = sittings_of(hall)
+        wander(hall, rng)
+        after = sittings_of(hall)
+
+        assert before.keys() <= after.keys() or any(phone.farewell for phone in hall.phones)
+        for key, now in after.items():
+            was = before.get(key, now)
+            assert (now.cell, now.deals) == (was.cell, was.deals)
+            assert now.answers[: len(was.answers)] == was.answers
+            assert now.ratings[: len(was.ratings)] == was.ratings
+            assert was.running or not now.running
+            assert was.seconds <= now.seconds <= now.limit
+            asked = [deal.question for deal in now.deals]
+            assert [a.question for a in now.answers] == asked[: len(now.answers) if now.running else None]
+        for phone in hall.phones:
+            assert not any(enrolment.in_sitting for enrolment in phone.person.enrolments[:-1])
+            for one in phone.person.enrolments:
+                for sitting in one.sittings * (not one.previewed):
+                    first = read[phone].setdefault((one.study, sitting.cell.text), one.pseudonym)
+                    assert first == one.pseudonym
+                assert len({sitting.cell.text for sitting in one.sittings}) == len(one.sittings)
+
+
+@settings(max_examples=100)
+@given(halls(), seeds)
+def test_the_running_sums_are_right_and_no_place_is_held_for_ever(hall, seed):
+    rng = Random(seed)
+    for _ in range(rng.randrange(150)):
+        wander(hall, rng)
+    recount = defaultdict(Places)
+    for phone in hall.phones:
+        for enrolment in phone.person.enrolments:
+            recount[enrolment.study, enrolment.round].count(enrolment)
+
+    assert all(places == recount[key] for key, places in hall.world.places.items())
+    for phone in hall.phones:
+        phone.online = True
+        phone.deliver()
+    hall.wait(3 * 3600)
+    assert not any(places.busy or places.unsettled for places in hall.world.places.values())
+
+
+@settings(max_examples=100)
+@given(halls(), seeds)
+def test_start_always_leads_to_an_ending(hall, seed):
+    rng = Random(seed)
+    for _ in range(rng.randrange(150)):
+        wander(hall, rng)
+    hall.change(phase=Phase.OPEN)
+    for phone in hall.phones:
+        phone.online = True
+        phone.deliver()
+    hall.wait(3 * 3600)
+
+    for phone in hall.phones:
+        phone.send("/start")
+        for _ in range(60):
+            if phone.person.card and phone.step is not Step.END:
+                go_on(phone, rng)
+        assert not phone.enrolment or phone.enrolment.status in ENDINGS

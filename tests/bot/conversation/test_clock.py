@@ -1,0 +1,128 @@
+"""Limits, warnings and refunds."""
+
+import pytest
+from conversations import Hall
+from small_studies import small_study
+
+from bot.conversation.records import Reply, SittingStatus, Status, Step
+from bot.conversation.timers import GRACE_SECONDS, IDLE_SECONDS
+from bot.events import Due, Gap, Recovered
+
+
+def test_one_warning_comes_and_then_the_sitting_ends_by_itself():
+    hall = Hall(small_study())
+    ann = hall.reader()
+    before = len(ann.received)
+    hall.wait(480)
+
+    warning, ending = ann.received[before:]
+    assert "1:00 left" in warning.text
+    assert (ending.heading, ann.labels) == ("Time is up", ["Continue"])
+    assert [answer.reply for answer in ann.sitting.answers] == [Reply.TIMEOUT] * 3
+    assert ann.sitting.seconds == 480
+
+
+@pytest.mark.parametrize(
+    ("answered", "returns_after", "status"),
+    [
+        (0, 1, SittingStatus.ABANDONED),
+        (1, GRACE_SECONDS - 10, SittingStatus.TIMEOUT),
+        (1, GRACE_SECONDS + 1, SittingStatus.ABANDONED),
+        (2, GRACE_SECONDS + 1, SittingStatus.TIMEOUT),
+    ],
+)
+def test_at_the_deadline_half_the_answers_count_or_one_and_a_return(answered, returns_after, status):
+    hall = Hall(small_study(questions=4))
+    ann = hall.reader().read().answer(*["right"] * answered)
+    hall.wait(480)
+    ann.tap("Continue", after=returns_after)
+
+    assert ann.sitting.status is status
+    assert hall.world.places["small", 0].cells.total() == (status is SittingStatus.TIMEOUT)
+
+
+@pytest.mark.parametrize("deadline_first", [True, False])
+def test_phone_and_desktop_answering_as_the_deadline_fires_make_one_transition(deadline_first):
+    hall = Hall(small_study(questions=1))
+    ann = hall.reader().read()
+    card = ann.card
+    hall.wait(477.9)
+    before = len(ann.received)
+    hall.now += 0.1
+    hall.wait = lambda seconds: None
+
+    if deadline_first:
+        ann.happen(Due)
+    ann.tap("A", on=card).tap("B", on=card).happen(Due)
+
+    assert [answer.letter for answer in ann.sitting.answers] == [None if deadline_first else 0]
+    assert len(ann.received) == before + 1
+
+
+def test_a_question_that_runs_out_is_a_timeout_and_the_next_one_comes():
+    hall = Hall(small_study(seconds_per_question=20))
+    ann = hall.reader().read()
+    first = ann.card
+    assert "0:20 left" in first.heading
+
+    ann.tap("A", on=first, after=21)
+
+    assert [(answer.reply, answer.seconds) for answer in ann.sitting.answers] == [(Reply.TIMEOUT, None)]
+    assert ann.card.heading.startswith("Question 2")
+    assert "Time ran out" in ann.card.text
+
+
+def test_the_clock_stands_still_until_the_next_card_is_delivered():
+    hall = Hall(small_study())
+    ann = hall.reader().read(after=10)
+    ann.online = False
+    ann.answer("right", after=5)
+    hall.wait(3600)
+    ann.online = True
+    ann.deliver().answer("right", "right", after=5)
+
+    assert ann.sitting.status is SittingStatus.FINISHED
+    assert (ann.sitting.reading_seconds, ann.sitting.seconds) == pytest.approx((20, 35))
+    assert ann.enrolment.waited == pytest.approx(3600)
+
+
+def test_an_outage_at_minute_three_gives_the_five_minutes_back():
+    hall = Hall(small_study())
+    ann = hall.reader()
+    page = ann.card
+    hall.wait(180)
+    last_poll = hall.now
+    hall.now += 17 * 60
+
+    ann.happen(Gap, last_poll).happen(Recovered)
+
+    assert "lost no time" in ann.received[-2].text
+    assert (ann.card.text, ann.card.buttons) == (page.text, page.buttons)
+    assert "5:00 left" in ann.card.heading
+    assert ann.sitting.outage
+    hall.wait(299)
+    assert ann.sitting.running
+
+
+def test_the_clock_does_not_run_between_texts():
+    ann = Hall(small_study(texts=2, texts_per_participant=2, questions=1)).reader().read().answer("right")
+
+    assert "8:00 left" in ann.tap("Next text", after=1000).card.heading
+
+
+def test_someone_idle_for_half_an_hour_loses_their_place_but_may_take_a_free_one():
+    hall = Hall(small_study(texts=2, texts_per_participant=2, questions=1))
+    ann = hall.reader().read().answer("right")
+    hall.wait(IDLE_SECONDS)
+
+    assert ann.enrolment.status is Status.IDLE
+    assert hall.world.places["small", 0].busy == 0
+    assert ann.tap("Next text").step is Step.PAGE
+
+
+def test_a_text_with_no_questions_counts_once_it_is_rated():
+    hall = Hall(small_study(questions=0, ratings=["comprehensibility", "fluency"]))
+    ann, bob = hall.reader().read().tap(0), hall.reader().read()
+    hall.wait(300)
+
+    assert (ann.sitting.status, bob.sitting.status) == (SittingStatus.TIMEOUT, SittingStatus.ABANDONED)
