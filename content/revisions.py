@@ -1,9 +1,12 @@
 """How two versions of a study differ, and whether answers to both could be pooled."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from content.catalogue import shipped
 from content.settings import Settings
 from content.study import LETTERS, Question, Study
 
@@ -13,6 +16,8 @@ _HARMLESS = (
     *("ask_outside_id", "ask_translator", "completion"),
 )
 _ACTING_TAGS = {"check", "fixed"}
+# The messages that tell readers how to answer, or name what they can choose.
+_MEASURING = ("instructions", "no_text", "unclear", "skills", "comprehensibility_", "fluency_", "level_")
 
 
 class Kind(Enum):
@@ -35,10 +40,14 @@ class Difference:
 
 
 def differences(old: Study, new: Study) -> list[Difference]:
-    found = [*_settings(old, new), *_texts(old, new), *_questions(old, new)]
-    if old.wording != new.wording:
-        found.append(Difference(Kind.HARMLESS, "wording", "changed"))
+    found = [*_settings(old, new), *_texts(old, new), *_questions(old, new), *_wording(old, new)]
     return sorted(found, key=lambda difference: difference.kind.value)
+
+
+def rewritten_questions(old: Study, new: Study) -> set[tuple[str, str]]:
+    """The text and id of each old question that is gone, or asks something else."""
+    now = {(q.text, q.language, q.id): _task(q) for q in new.questions}
+    return {(q.text, q.id) for q in old.questions if now.get((q.text, q.language, q.id)) != _task(q)}
 
 
 def _settings(old: Study, new: Study) -> Iterator[Difference]:
@@ -46,8 +55,28 @@ def _settings(old: Study, new: Study) -> Iterator[Difference]:
     for name in Settings.model_fields:
         if getattr(old.settings, name) != getattr(new.settings, name):
             kind = Kind.PLAN if name in _PLAN else Kind.HARMLESS if name in _HARMLESS else Kind.TASK
-            was, now = ("unset" if side[name] in (None, "") else str(side[name]) for side in (before, after))
+            was, now = _shown(before[name]), _shown(after[name])
             yield Difference(kind, name, f"{was} → {now}" if len(was + now) < 80 else "changed")
+
+
+def _shown(value: object) -> str:
+    if value in (None, "", []):
+        return "unset"
+    return f"{value:g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def _wording(old: Study, new: Study) -> Iterator[Difference]:
+    """A language that nobody could choose before changes nothing that was read."""
+    spoken = {code.partition("-")[0].lower() for code in (*shipped(), *old.wording)}
+    for code in {**old.wording, **new.wording}:
+        before, after = old.wording.get(code, {}), new.wording.get(code, {})
+        changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+        if changed and code.partition("-")[0].lower() not in spoken:
+            yield Difference(Kind.HARMLESS, f"wording in {code}", "added")
+            continue
+        for key in changed:
+            kind = Kind.TASK if key.startswith(_MEASURING) else Kind.HARMLESS
+            yield Difference(kind, f"wording of {key} in {code}", "changed")
 
 
 def _change(was: object, now: object) -> str:
@@ -68,12 +97,15 @@ def _texts(old: Study, new: Study) -> Iterator[Difference]:
 
 
 def _questions(old: Study, new: Study) -> Iterator[Difference]:
-    for text, language in dict.fromkeys((q.text, q.language) for q in old.questions + new.questions):
+    asked = dict.fromkeys((q.text, q.language) for q in old.questions + new.questions)
+    languages = Counter(text for text, _ in asked)
+    for text, language in asked:
         before, after = ({q.id: q for q in study.questions_on(text, language)} for study in (old, new))
         if before.keys() == after.keys() and list(before) != list(after):
             yield Difference(Kind.TASK, f"order of the questions on {text}", "changed")
         for id in {**before, **after}:
-            was, now, subject = before.get(id), after.get(id), f"{text}/{id}"
+            was, now = before.get(id), after.get(id)
+            subject = f"{text}/{id}" + f" ({language})" * (languages[text] > 1)
             if was is None or now is None or _task(was) != _task(now):
                 yield Difference(Kind.TASK, f"question {subject}", _change(was, now))
             elif was.key != now.key:

@@ -18,6 +18,8 @@ MENU = (
     *("studies", "status", "report", "export", "link", "preview", "pilot", "open", "pause", "close"),
     *("digest", "exclude", "include", "payments", "unlink", "invite", "researchers", "help"),
 )
+# A group may hold anyone, so it gets no personal data, no access and no study to read.
+IN_GROUPS = {"studies", "status", "link", "pilot", "open", "pause", "close", "report", "digest", "help"}
 
 
 def name_of(researcher: Researcher) -> str:
@@ -30,8 +32,19 @@ def show_menu(office: Office, account: int) -> None:
 
 
 def greet(office: Office, chat: int) -> None:
-    commands = "\n".join(f"/{name} – {say(f'command_{name}')}" for name in MENU)
-    office.tell(chat, say("help", commands=commands), say("help_heading"))
+    offered = [name for name in MENU if chat > 0 or name in IN_GROUPS]
+    commands = "\n".join(f"/{name} – {say(f'command_{name}')}" for name in offered)
+    office.tell(chat, say("help" if chat > 0 else "help_in_group", commands=commands), say("help_heading"))
+
+
+async def note_presence(office: Office, researcher: Researcher) -> None:
+    """They did something in their private chat, which also ends any wait for a typed reply."""
+    if not researcher.has_written:
+        # Telegram takes no menu for someone who has never opened the bot.
+        show_menu(office, researcher.account)
+    if researcher.awaiting or not researcher.has_written:
+        await researchers.note_written(office.work.db, researcher)
+        await office.reread_researchers()
 
 
 async def apply_list(office: Office, listed: Collection[int]) -> str | None:
@@ -67,7 +80,7 @@ async def accept(office: Office, account: int, secret: str) -> bool:
     await Office(office.work, researcher).log(Deed("join"))
     for other in others:
         office.tell(other, say("researcher_joined", name=name_of(researcher)))
-    show_menu(office, account)
+    await note_presence(office, researcher)
     greet(office, account)
     return True
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from bot.conversation import rules
 from bot.conversation.records import Step
 from bot.engine import Work
 from bot.events import Action, Blocked, Command, Event, Moved, Tapped, Typed
@@ -11,7 +12,7 @@ from bot.research.commands import colleagues, exclusions, fieldwork, preview, re
 from bot.research.office import Office
 from bot.research.request import PREFIX, Asked, Request
 from bot.research.wording import say
-from bot.store import agenda, researchers
+from bot.store import agenda
 from bot.store.researchers import Researcher
 from content.problems import Refusal
 
@@ -36,20 +37,6 @@ COMMANDS: dict[str, Callable[[Request], Awaitable[None]]] = {
     "researchers": colleagues.researchers,
     "help": colleagues.help_,
     "cancel": colleagues.cancel,
-}
-# A group may hold anyone, so it gets no personal data, no access and no study to read.
-_IN_GROUPS = {
-    "studies",
-    "status",
-    "link",
-    "pilot",
-    "open",
-    "pause",
-    "close",
-    "report",
-    "digest",
-    "help",
-    "cancel",
 }
 
 
@@ -82,12 +69,11 @@ def _is_invitation(command: Command) -> bool:
 async def _from_researcher(office: Office, researcher: Researcher, event: Action) -> bool:
     work = office.work
     line = await _command_line(office, researcher, event)
+    if event.private:
+        await access.note_presence(office, researcher)
     upload = event.upload if isinstance(event, Typed) and event.private else None
     if line is None and upload is None:
         return False
-    if researcher.awaiting and event.private:
-        await researchers.set_awaiting(work.db, researcher, "")
-        await office.reread_researchers()
     # Commands read and change people through the database.
     await work.store_people()
     command, *words = (line or "").split() or ["cancel"]
@@ -98,12 +84,13 @@ async def _from_researcher(office: Office, researcher: Researcher, event: Action
             await uploads.receive(office, event.chat, upload)
         elif command not in COMMANDS:
             raise Refusal(say("hint"))
-        elif not event.private and command not in _IN_GROUPS:
+        elif not request.allows(command):
             raise Refusal(say("private_only"))
         else:
             await COMMANDS[command](request)
     except Refusal as refusal:
-        request.reply(str(refusal))
+        # Not in place of the tapped message, where a double tap would wipe out what the first one did.
+        office.tell(event.chat, str(refusal))
     except Asked:
         pass
     if isinstance(event, Tapped):
@@ -119,15 +106,15 @@ async def _command_line(office: Office, researcher: Researcher, event: Action) -
         return f"{event.name} {event.argument}"
     if not event.private:
         return None
+    if isinstance(event, Typed) and researcher.awaiting and event.text:
+        return f"{researcher.awaiting} {event.text}"
+    if isinstance(event, Command) and _is_invitation(event):
+        return "help"
     card = (await office.work.person(event.chat)).card
-    taking_part = card is not None and card.prompt.step is not Step.END
-    if isinstance(event, Typed):
-        if researcher.awaiting and event.text:
-            return f"{researcher.awaiting} {event.text}"
-        return None if taking_part else "hint"
-    if not isinstance(event, Command):
+    if card is not None and card.prompt.step is not Step.END:
         return None
-    if event.name == "stop" and not taking_part:
-        await results.digest(Request(office, researcher, event.chat, "digest", ["off"]))
-    greeting = event.name == "start" and not event.argument and not taking_part
-    return "help" if greeting or _is_invitation(event) else None
+    if not isinstance(event, Command) or event.name not in rules.COMMANDS:
+        return "hint"
+    if event.name == "stop":
+        return "digest off"
+    return "help" if event.name == "start" and not event.argument else None

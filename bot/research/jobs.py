@@ -3,7 +3,7 @@
 import asyncio
 import pickle
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from telegram.error import BadRequest, TelegramError
@@ -11,37 +11,18 @@ from telegram.error import BadRequest, TelegramError
 from bot.delivery.api import Api
 from bot.engine import Engine
 from bot.faults import Faults, log
-from bot.outgoing import Message
 from bot.research.commands import uploads
 from bot.research.office import Office
-from bot.research.wording import messages, say
+from bot.research.orders import Order, Outcome, failure
+from bot.research.wording import say
 from bot.store import agenda
 from bot.store.agenda import Job
 from bot.store.connection import StoreUnavailable
 from content.problems import Refusal
-from content.study import Study
 
 _LONGEST_JOB_SECONDS = 15 * 60
 _DOWNLOAD_TRIES = 5
-
-
-@dataclass(frozen=True)
-class Order:
-    job: Job
-    database: Path
-    upload: bytes = b""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """The messages go to each of the job's chats. `study` is an upload that passed its check."""
-
-    messages: list[Message]
-    study: Study | None = None
-
-
-def failure(cause: str) -> Outcome:
-    return Outcome(messages(0, say("job_failed", cause=cause)))
+_WORKER_TRIES = 2
 
 
 async def keep_working(engine: Engine, api: Api, database: Path, faults: Faults) -> None:
@@ -64,24 +45,40 @@ async def _outcome(job: Job, api: Api, database: Path) -> Outcome:
     try:
         upload = await _download(api, job.upload.file_id) if job.upload else b""
     except TelegramError:
-        return failure("Telegram did not hand over the file; please send it again")
-    pipe = asyncio.subprocess.PIPE
-    # -P keeps the working folder off the path, where a researcher's own analysis.py may lie.
-    worker = await asyncio.create_subprocess_exec(
-        sys.executable, "-Pm", "bot.research.worker", stdin=pipe, stdout=pipe
-    )
+        return failure(job, say("cause_download"))
     try:
         async with asyncio.timeout(_LONGEST_JOB_SECONDS):
-            output, _ = await worker.communicate(pickle.dumps(Order(job, database, upload)))
+            for _ in range(_WORKER_TRIES):
+                if outcome := await in_another_process(Order(job, database, upload)):
+                    return outcome
+                # The signal that ended it may be stopping the bot too, which leaves the job to the next run.
+                await asyncio.sleep(1)
     except TimeoutError:
-        return failure("it took too long")
+        return failure(job, say("cause_slow"))
+    return failure(job, say("cause_died"))
+
+
+async def in_another_process(order: Order) -> Outcome | None:
+    """None if the process died, or could not be started."""
+    pipe = asyncio.subprocess.PIPE
+    try:
+        # -P keeps the working folder off the path, where a researcher's own analysis.py may lie.
+        # A session of its own keeps Ctrl-C from it.
+        worker = await asyncio.create_subprocess_exec(
+            sys.executable, "-Pm", "bot.research.worker", stdin=pipe, stdout=pipe, start_new_session=True
+        )
+    except OSError as error:
+        log.warning("Could not start the process for a job (%s): %s", order.job.task, error.strerror)
+        return None
+    try:
+        output, _ = await worker.communicate(pickle.dumps(order))
     finally:
         if worker.returncode is None:
             worker.kill()
             await worker.wait()
     if worker.returncode:
-        log.warning("The process making a %s ended with status %d", job.task, worker.returncode)
-        return failure("the server may be short of memory or disk space")
+        log.warning("The process for a job (%s) ended with status %d", order.job.task, worker.returncode)
+        return None
     outcome: Outcome = pickle.loads(output)
     return outcome
 
@@ -104,7 +101,7 @@ async def _hand_over(engine: Engine, id: int, job: Job, outcome: Outcome, faults
         raise
     except Exception as error:
         faults.note_bug(f"finish a {job.task}", error)
-        await _deliver(engine, id, job, failure(type(error).__name__))
+        await _deliver(engine, id, job, failure(job, type(error).__name__))
 
 
 async def _deliver(engine: Engine, id: int, job: Job, outcome: Outcome) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.conversation.admission import is_filled, is_overdue
+from bot.conversation.cards import paragraphs
 from bot.conversation.judging import judged
 from bot.conversation.records import MAIN, Enrolment
 from bot.conversation.world import Edition, Phase, Run
@@ -11,9 +12,9 @@ from bot.research.office import Office
 from bot.research.wording import bullets, say
 from bot.store import agenda, enrolments, studies
 from bot.store.agenda import Job, Task
-from bot.store.researchers import CORRECT_KEY, Deed
+from bot.store.researchers import CORRECT_KEY, INCLUDE, Deed
 from content.problems import Refusal
-from content.revisions import Difference, Kind, differences
+from content.revisions import Difference, Kind, differences, rewritten_questions
 from content.study import Study
 
 
@@ -46,21 +47,28 @@ async def revise(office: Office, run: Run, edition: Edition) -> str:
     """Put a new version in place, and say what changed."""
     found = await allowed_changes(office, run, edition.study)
     begun = await studies.has_sittings(office.work.db, run.name)
-    # A pilot's report speaks of one version, so a new version ends it.
-    run = replace(run, edition=edition, phase=Phase.DRAFT if run.phase is Phase.PILOT else run.phase)
+    notes = [say("updated", study=run.name), bullets(found)]
+    if run.phase is Phase.PILOT:
+        # A pilot's report speaks of one version.
+        run = replace(run, phase=Phase.DRAFT)
+        notes.append(say("update_ends_pilot"))
+    # An exclusion was of the question as it stood, not of whatever takes its id.
+    rewritten = run.excluded_questions & rewritten_questions(run.study, edition.study)
+    run = replace(run, edition=edition, excluded_questions=run.excluded_questions - rewritten)
     if not begun:
         run = replace(run, planned_sittings=edition.study.planned_sittings, first_version=edition.version)
+        run = replace(run, replanned=False, reached_plan=False)
     elif any(difference.kind is Kind.PLAN for difference in found):
         run = replace(run, replanned=True)
     await put(office, run, Deed("update", subject=edition.study.digest, reason=bullets(found, most=50)))
-    corrected = [difference for difference in found if difference.kind is Kind.KEY and begun]
-    for difference in corrected:
-        await office.log(Deed(CORRECT_KEY, run.name, difference.subject, difference.change))
-    told = say("updated", study=run.name, differences=bullets(found))
-    if not corrected:
-        return told
-    await rejudge_readers(office, run, {difference.text for difference in corrected})
-    return f"{told}\n\n{say('rescored')}"
+    for text, id in sorted(rewritten):
+        await office.log(Deed(INCLUDE, run.name, f"{text}/{id}", say("question_rewritten")))
+    if corrected := [difference for difference in found if difference.kind is Kind.KEY and begun]:
+        for difference in corrected:
+            await office.log(Deed(CORRECT_KEY, run.name, difference.subject, difference.change))
+        await rejudge_readers(office, run, {difference.text for difference in corrected})
+        notes.append(say("rescored"))
+    return paragraphs(*notes)
 
 
 async def rejudge_readers(office: Office, run: Run, texts: Iterable[str]) -> None:
@@ -79,24 +87,29 @@ async def amend(office: Office, changes: list[tuple[Enrolment, Enrolment]]) -> N
     work.engine.people.clear()
 
 
-async def open_study(office: Office, run: Run) -> str:
+async def check_can_open(office: Office, run: Run) -> None:
     world = office.work.world
+    if await studies.is_unlinked(office.work.db, run.name):
+        raise Refusal(say("open_unlinked", study=run.name))
     if is_overdue(run, world.wall):
         raise Refusal(say("open_overdue", study=run.name))
+    if run.phase is Phase.CLOSED and is_filled(run, world.places[run.name, MAIN]):
+        raise Refusal(say("open_filled", study=run.name))
+
+
+async def open_study(office: Office, run: Run) -> str:
+    await check_can_open(office, run)
     opened = replace(
         run,
         phase=Phase.OPEN,
-        opened_at=run.opened_at or world.wall,
+        opened_at=run.opened_at or office.work.world.wall,
         replanned=run.replanned or run.reached_plan,
         reached_plan=False,
         settled=False,
     )
-    if run.phase is Phase.CLOSED and is_filled(opened, world.places[run.name, MAIN]):
-        raise Refusal(say("open_filled", study=run.name))
     await put(office, opened, Deed("open"))
     planned = run.study.planned_sittings or run.study.settings.closes_at
-    told = say("opened", study=run.name, link=office.link(run.name))
-    return f"{told}\n\n{say('opened_plan' if planned else 'opened_no_plan')}"
+    return say("opened" if planned else "opened_no_plan", study=run.name)
 
 
 async def end_pilot(office: Office, run: Run) -> None:
@@ -131,6 +144,7 @@ async def _settle(office: Office, run: Run, *, filled: bool) -> None:
     reached = run.reached_plan or (filled and not run.replanned)
     await put(office, replace(run, settled=True, reached_plan=reached))
     groups = [digest.chat for digest in await agenda.digests(office.work.db) if digest.chat < 0]
-    intro = say("closed_at_plan" if filled else "closed_otherwise")
+    overdue = is_overdue(run, office.work.world.wall)
+    intro = say("closed_at_plan" if filled else "closed_at_date" if overdue else "closed_by_hand")
     heading = say("final_heading", study=run.name)
     await office.order(Job(Task.REPORT, (*office.everyone, *groups), run.name, heading, intro))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from bot.conversation.world import Phase, Run
 from bot.engine import Work
 from bot.outgoing import Button, Keyboard
+from bot.research.access import IN_GROUPS
 from bot.research.office import Office
 from bot.research.wording import messages, say
 from bot.store.researchers import Researcher
@@ -54,20 +55,23 @@ class Request:
     def work(self) -> Work:
         return self.office.work
 
+    def allows(self, command: str) -> bool:
+        return self.chat == self.researcher.account or command in (*IN_GROUPS, "cancel")
+
     def reply(self, text: str, heading: str = "", buttons: Keyboard = ()) -> None:
         first, *rest = messages(self.chat, text, heading, buttons)
         for message in (replace(first, edits=self.tapped), *rest):
             self.work.send(message)
         self.tapped = None
 
-    def ask(self, question: str, options: Sequence[Button], *words: object) -> Asked:
+    def ask(self, question: str, options: Sequence[Button], *words: object, heading: str = "") -> Asked:
         """Offer a page of options; `words` is the command line that led here."""
         start = self.page * _PAGE_SIZE
         rows = [(option,) for option in options[start : start + _PAGE_SIZE]]
         if len(options) > _PAGE_SIZE:
             onward = self.page + 1 if start + _PAGE_SIZE < len(options) else 0
             rows.append((button(say("more"), self.command, *words, f"{_PAGE}{onward}"),))
-        self.reply(question, buttons=tuple(rows))
+        self.reply(question, heading, tuple(rows))
         return Asked()
 
     def confirm(self, question: str, yes: str, *words: object) -> None:

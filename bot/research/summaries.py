@@ -8,19 +8,19 @@ from bot.research.wording import say
 
 
 def summary(brief: Brief, intro: str) -> str:
-    systems = "\n".join(line for system in brief.systems for line in _lines(system))
     attention = "\n".join(say("attention", text=text) for text in brief.attention)
-    return paragraphs(intro, *brief.verdict, systems, attention)
+    read = [system for system in brief.systems if system.sittings]
+    legend = [say("scores_legend")] * any(system.low is not None for system in read)
+    scores = [line for system in brief.systems for line in _lines(system)] if read else []
+    return paragraphs(intro, *brief.verdict, attention, "\n".join(scores), *legend)
 
 
 def _lines(system: SystemLine) -> Iterator[str]:
-    score = say("no_score") if system.score is None else f"{system.score:.1%}"
-    yield say(
-        "system_line", system=system.system, score=score, sittings=say("n_sittings", count=system.sittings)
-    )
+    score = [] if system.score is None else [say("system_score", score=f"{system.score:.0%}")]
+    yield f"{system.system}: " + " · ".join([*score, say("n_sittings", count=system.sittings)])
     if system.adjusted is not None and system.low is not None and system.high is not None:
         figures = {"adjusted": system.adjusted, "low": system.low, "high": system.high}
         yield say("system_interval", **{name: f"{value:.0%}" for name, value in figures.items()})
-    for scale, mean in (("comprehensibility", system.comprehensibility), ("fluency", system.fluency)):
-        if mean is not None:
-            yield say(f"system_{scale}", mean=f"{mean:.1f}")
+    means = {"comprehensibility": system.comprehensibility, "fluency": system.fluency}
+    if rated := [f"{scale} {mean:.1f}/4" for scale, mean in means.items() if mean is not None]:
+        yield "   " + " · ".join(rated)

@@ -14,7 +14,7 @@ from bot.conversation.cards import paragraphs
 from bot.conversation.world import Phase
 from bot.faults import whereabouts
 from bot.outgoing import Attachment, Message, Priority
-from bot.research.jobs import Order, Outcome, failure
+from bot.research.orders import Order, Outcome, failure
 from bot.research.wording import bullets, messages, say
 from bot.store.agenda import Task
 from content.problems import Refusal
@@ -126,7 +126,7 @@ def carry_out(order: Order) -> Outcome:
     except Refusal as refusal:
         return Outcome(messages(0, str(refusal)))
     except Exception as error:
-        return failure(whereabouts(error))
+        return failure(order.job, whereabouts(error))
 
 
 if __name__ == "__main__":

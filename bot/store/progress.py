@@ -43,10 +43,9 @@ async def headcount(db: Database, study: str, round: int) -> Counter[str]:
     return Counter({row[0]: row[1] for row in await db.rows(sql, study, round)})
 
 
-async def simulated(db: Database, study: str) -> int:
-    return int(
-        await db.value("SELECT count(*) FROM enrolments WHERE study = ? AND simulated AND quota", study)
-    )
+async def simulated(db: Database, study: str, round: int) -> int:
+    sql = "SELECT count(*) FROM enrolments WHERE study = ? AND round = ? AND simulated AND quota"
+    return int(await db.value(sql, study, round))
 
 
 async def tally(db: Database, study: str, round: int, since: float, now: float) -> Tally:

@@ -18,6 +18,7 @@ class Researcher:
     invited: bool
     # A command that their next plain message completes.
     awaiting: str = ""
+    has_written: bool = False
 
 
 class Deed(NamedTuple):
@@ -29,7 +30,10 @@ class Deed(NamedTuple):
 
 async def load(db: Database) -> dict[int, Researcher]:
     rows = await db.rows("SELECT * FROM researchers WHERE account IS NOT NULL ORDER BY number")
-    return {row[1]: Researcher(row[0], row[1], row[2], bool(row[3]), row[4]) for row in rows}
+    return {
+        account: Researcher(number, account, label, bool(invited), awaiting, bool(has_written))
+        for number, account, label, invited, awaiting, has_written in rows
+    }
 
 
 async def add(db: Database, account: int, label: str, *, invited: bool) -> None:
@@ -48,6 +52,10 @@ async def set_awaiting(db: Database, researcher: Researcher, command: str) -> No
     await db.run("UPDATE researchers SET awaiting = ? WHERE number = ?", command, researcher.number)
 
 
+async def note_written(db: Database, researcher: Researcher) -> None:
+    await db.run("UPDATE researchers SET has_written = 1, awaiting = '' WHERE number = ?", researcher.number)
+
+
 async def add_invitation(
     db: Database, secret: str, label: str, inviter: int | None, expires_at: float
 ) -> None:
@@ -59,6 +67,14 @@ async def take_invitation(db: Database, secret: str, wall: float) -> str | None:
     sql = "DELETE FROM invitations WHERE digest = ? AND expires_at > ? RETURNING label"
     label: str | None = await db.value(sql, _digest(secret), wall)
     return label
+
+
+async def unused_invitations(db: Database, wall: float) -> int:
+    return int(await db.value("SELECT count(*) FROM invitations WHERE expires_at > ?", wall))
+
+
+async def drop_invitations(db: Database) -> None:
+    await db.run("DELETE FROM invitations")
 
 
 async def drop_printed_invitations(db: Database) -> None:

@@ -49,6 +49,11 @@ async def save(db: Database, run: Run) -> None:
     )
 
 
+async def is_unlinked(db: Database, study: str) -> bool:
+    sql = "SELECT 1 FROM enrolments WHERE account IS NULL AND study = ? AND round >= ? LIMIT 1"
+    return bool(await db.value(sql, study, MAIN))
+
+
 async def has_sittings(db: Database, study: str) -> bool:
     """Outside pilots and previews."""
     sql = "SELECT 1 FROM enrolments WHERE study = ? AND round = ? AND quota > 0 LIMIT 1"

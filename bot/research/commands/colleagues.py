@@ -1,19 +1,17 @@
 """/help, /invite and /researchers."""
 
 from bot.conversation.cards import paragraphs
-from bot.outgoing import one_a_row
 from bot.research import access
 from bot.research.request import Request, button
 from bot.research.wording import say
-from bot.store.researchers import Researcher
+from bot.store.researchers import Deed, Researcher, drop_invitations, unused_invitations
 from content.problems import Refusal
 
 _LONGEST_LABEL = 40
+_WITHDRAW = "withdraw"
 
 
 async def help_(request: Request) -> None:
-    if request.chat == request.researcher.account:
-        access.show_menu(request.office, request.chat)
     access.greet(request.office, request.chat)
 
 
@@ -27,22 +25,27 @@ async def invite(request: Request) -> None:
 
 
 async def researchers(request: Request) -> None:
-    everyone = list(request.office.everyone.values())
-    if request.words and request.tapped:
+    everyone, db = list(request.office.everyone.values()), request.work.db
+    if request.tapped and request.words == [_WITHDRAW]:
+        await drop_invitations(db)
+        await request.office.log(Deed("withdraw invitations"))
+        request.reply(say("withdrawn"))
+        return
+    if request.tapped and request.words:
         named = [one for one in everyone if one.invited and [str(one.number)] == request.words]
         if not named:
             raise Refusal(say("outdated"))
         await _remove(request, named[0])
         return
     lines = "\n".join(_line(one, request.researcher) for one in everyone)
-    buttons = [
+    options = [
         button(say("remove", name=access.name_of(one)), request.command, one.number)
         for one in everyone
         if one.invited
     ]
-    request.reply(
-        paragraphs(lines, say("researchers_note")), say("researchers_heading"), one_a_row(*buttons[:90])
-    )
+    if unused := await unused_invitations(db, request.work.world.wall):
+        options.append(button(say("withdraw", count=unused), request.command, _WITHDRAW))
+    raise request.ask(paragraphs(lines, say("researchers_note")), options, heading=say("researchers_heading"))
 
 
 def _line(researcher: Researcher, reader: Researcher) -> str:
@@ -57,5 +60,6 @@ async def _remove(request: Request, researcher: Researcher) -> None:
     name = access.name_of(researcher)
     request.confirm(say("remove_question", name=name), say("remove_yes"), researcher.number)
     await access.revoke(request.office, researcher)
-    request.office.tell(researcher.account, say("access_ended"))
+    if researcher.account != request.chat:
+        request.office.tell(researcher.account, say("access_ended"))
     request.reply(say("removed", name=name))

@@ -82,12 +82,20 @@ async def _study(request: Request) -> Run:
         ]
         if len(holders) == 1:
             return holders[0]
+        if len(runs) > 1:
+            key = "subject_in_several" if holders else "subject_nowhere"
+            raise Refusal(say(key, subject=request.words[0][:100], command=request.command))
     return request.study(takes_more=lambda _: True)
 
 
 def _typed_question(words: list[str], run: Run) -> Question | None:
     """A text's id may hold spaces, so the name may be several words."""
-    return next((q for q in run.study.questions if words[: len(_name(q).split())] == _name(q).split()), None)
+    typed = " ".join(words).casefold() + " "
+    return next((q for q in run.study.questions if typed.startswith(_folded(_name(q)) + " ")), None)
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 async def _subject(request: Request, run: Run, excluding: bool) -> Question | Enrolment:
@@ -112,7 +120,7 @@ async def _offer(request: Request, run: Run, excluding: bool) -> Asked:
         return button(label, request.command, run.name, word)
 
     listed = await progress.participants(request.work.db, run.name, excluded=not excluding, most=_MOST_LISTED)
-    people = [option(f"{one.pseudonym} · {one.status}", one.pseudonym) for one in listed]
+    people = [option(f"{one.pseudonym} · {one.status.replace('_', ' ')}", one.pseudonym) for one in listed]
     questions = [
         option(f"{_name(question)} · {question.question}", f"#{place}")
         for place, question in enumerate(run.study.questions)

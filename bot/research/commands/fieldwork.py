@@ -1,6 +1,7 @@
 """/studies, /status, /link, /pilot, /open, /pause, /close and /unlink."""
 
 import io
+from collections.abc import Callable
 from dataclasses import replace
 
 import segno
@@ -9,7 +10,7 @@ from bot.conversation.admission import is_filled
 from bot.conversation.cards import paragraphs
 from bot.conversation.records import MAIN
 from bot.conversation.world import Phase, Run
-from bot.outgoing import Attachment, Keyboard, Message, Priority
+from bot.outgoing import Attachment, Button, Keyboard, Message, Priority
 from bot.research import lifecycle
 from bot.research.request import Request, button, heading_of, phase_of
 from bot.research.status import status_text
@@ -30,9 +31,13 @@ _NEXT_STEPS = {
 }
 
 
-def next_steps(run: Run) -> Keyboard:
-    rows = _NEXT_STEPS[run.phase]
-    return tuple(tuple(button(say(f"do_{command}"), command, run.name) for command in row) for row in rows)
+def next_steps(run: Run, allows: Callable[[str], bool] = lambda _: True) -> Keyboard:
+    def step(command: str) -> Button:
+        ends_pilot = run.phase is Phase.PILOT and command == "pause"
+        return button(say("do_end_pilot" if ends_pilot else f"do_{command}"), command, run.name)
+
+    rows = (tuple(map(step, filter(allows, row))) for row in _NEXT_STEPS[run.phase])
+    return tuple(filter(None, rows))
 
 
 async def studies(request: Request) -> None:
@@ -41,12 +46,12 @@ async def studies(request: Request) -> None:
         raise Refusal(say("no_studies"))
     lines = (" · ".join(filter(None, [f"• {heading_of(run)}", run.study.settings.title])) for run in runs)
     options = [button(heading_of(run), "status", run.name) for run in runs]
-    raise request.ask(paragraphs(say("studies_heading"), "\n".join(lines)), options)
+    raise request.ask("\n".join(lines), options, heading=say("studies_heading"))
 
 
 async def status(request: Request) -> None:
     run = request.study()
-    request.reply(await status_text(request.work, run), heading_of(run), next_steps(run))
+    request.reply(await status_text(request.work, run), heading_of(run), next_steps(run, request.allows))
 
 
 async def link(request: Request) -> None:
@@ -77,7 +82,8 @@ async def pilot(request: Request) -> None:
     piloted = replace(run, phase=Phase.PILOT, pilot=number, pilot_size=size)
     await lifecycle.put(request.office, piloted, Deed("pilot", subject=str(size)))
     readers = say("n_readers", count=size)
-    request.reply(say("pilot_started", study=run.name, readers=readers, link=request.office.link(run.name)))
+    told = say("pilot_started", study=run.name, readers=readers)
+    request.reply(paragraphs(told, say("join_at", link=request.office.link(run.name))))
 
 
 async def open_(request: Request) -> None:
@@ -87,22 +93,35 @@ async def open_(request: Request) -> None:
     also_closed = request.words or not any(run.phase in waiting for run in runs)
     run = request.study(*waiting, *[Phase.CLOSED] * bool(also_closed))
     if run.phase is Phase.CLOSED:
-        request.confirm(say("reopen_question", study=run.name), say("reopen_yes"), run.name)
-    request.reply(await lifecycle.open_study(request.office, run))
+        await lifecycle.check_can_open(request.office, run)
+        question = paragraphs(
+            say("reopen_question", study=run.name), say("reopen_extends") * run.reached_plan
+        )
+        request.confirm(question, say("reopen_yes"), run.name)
+    told = await lifecycle.open_study(request.office, run)
+    request.reply(paragraphs(told, say("join_at", link=request.office.link(run.name))))
 
 
 async def pause(request: Request) -> None:
     run = request.study(Phase.OPEN, Phase.PILOT)
     if run.phase is Phase.PILOT:
-        await lifecycle.end_pilot(request.office, run)
-        request.reply(say("pilot_stopped", study=run.name))
+        await _end_pilot(request, run)
     else:
         await lifecycle.put(request.office, replace(run, phase=Phase.PAUSED), Deed("pause"))
         request.reply(say("paused", study=run.name))
 
 
+async def _end_pilot(request: Request, run: Run) -> None:
+    await lifecycle.end_pilot(request.office, run)
+    reading = request.work.world.places[run.name, run.pilot].busy
+    request.reply(paragraphs(say("pilot_stopped", study=run.name), say("pilot_unfinished") * bool(reading)))
+
+
 async def close(request: Request) -> None:
-    run = request.study(Phase.OPEN, Phase.PAUSED)
+    run = request.study(Phase.OPEN, Phase.PAUSED, Phase.PILOT)
+    if run.phase is Phase.PILOT:
+        await _end_pilot(request, run)
+        return
     early = not is_filled(run, request.work.world.places[run.name, MAIN])
     question = paragraphs(say("close_question", study=run.name), say("close_early") * early)
     request.confirm(question, say("close_yes"), run.name)
@@ -112,7 +131,7 @@ async def close(request: Request) -> None:
 
 async def unlink(request: Request) -> None:
     run, work = request.study(Phase.CLOSED), request.work
-    if not run.settled or any(at.busy for (name, _), at in work.world.places.items() if name == run.name):
+    if not run.settled or any(work.world.places[run.name, round].busy for round in range(run.pilot + 1)):
         raise Refusal(say("unlink_busy", study=run.name))
     request.confirm(say("unlink_question", study=run.name), say("unlink_yes"), run.name)
     await people.unlink(work.db, run.name)

@@ -8,6 +8,7 @@ from bot.research.wording import say
 from bot.store import agenda
 from bot.store.agenda import Digest, Job, Task
 from bot.store.researchers import Deed
+from content.problems import Refusal
 
 _DIGEST_CHOICES = {"now": "now", "daily": "daily 09:00", "weekly": "weekly mon 09:00", "off": "off"}
 
@@ -29,7 +30,10 @@ async def payments(request: Request) -> None:
 async def _order(request: Request, job: Job) -> None:
     await request.office.log(Deed(request.command, job.study))
     await request.office.order(job)
-    request.toast = say("working")
+    if request.tapped:
+        request.toast = say("working")
+    else:
+        request.reply(say("working"))
 
 
 async def digest(request: Request) -> None:
@@ -41,13 +45,17 @@ async def digest(request: Request) -> None:
         request.chat, request.researcher.number, own.schedule if own else "daily", None, 0
     )
     if words.lower() == "now":
-        if not await digests.send(request.office, [current]):
-            request.reply(say("digest_idle"))
+        await request.office.log(Deed("digest", subject="now"))
+        request.toast = say("working")
+        if not await digests.send(request.office, [current], asked=True):
+            raise Refusal(say("digest_idle"))
         return
     if words.lower() == "off":
         current = current._replace(next_at=None)
     elif words:
-        chosen = schedule.parse(words, schedule.parse(current.schedule).zone)
+        chosen = schedule.parse(current.schedule)
+        if words.lower() != "on":
+            chosen = schedule.parse(words, chosen.zone)
         next_at = chosen.next_after(work.world.wall)
         current = Digest(request.chat, request.researcher.number, str(chosen), next_at, current.seen)
     told = say("digest_off")

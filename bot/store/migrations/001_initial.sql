@@ -148,7 +148,8 @@ CREATE TABLE researchers (
     account INTEGER UNIQUE,
     label TEXT NOT NULL,
     invited INTEGER NOT NULL,
-    awaiting TEXT NOT NULL DEFAULT ''
+    awaiting TEXT NOT NULL DEFAULT '',
+    has_written INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE invitations (

@@ -1,0 +1,29 @@
+"""What passes between the bot and the process that does a job."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.outgoing import Message
+from bot.research.wording import messages, say
+from bot.store.agenda import Job
+from content.study import Study
+
+
+@dataclass(frozen=True)
+class Order:
+    job: Job
+    database: Path
+    upload: bytes = b""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The messages go to each of the job's chats. `study` is an upload that passed its check."""
+
+    messages: list[Message]
+    study: Study | None = None
+
+
+def failure(job: Job, cause: str) -> Outcome:
+    subject = job.upload.name if job.upload else job.study
+    return Outcome(messages(0, say("job_failed", job=say(f"job_{job.task}", subject=subject), cause=cause)))
