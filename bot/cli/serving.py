@@ -1,5 +1,6 @@
 """`matura run` and `matura backup`."""
 
+import gc
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,6 +52,9 @@ def run(
     if len({one.name for one in studies}) < len(studies):
         raise Refusal("Two of these studies have the same name. Change `name` in one of them.")
     start_logging(token, verbose=verbose)
+    # At Python's defaults, a fifth of a busy bot's time goes on searching live objects for garbage.
+    gc.freeze()
+    gc.set_threshold(20_000)
     asyncio.run(_serve_until_signalled(options, studies))
 
 

@@ -31,6 +31,7 @@ def language_code(typed: str) -> str:
     return "-".join(filter(None, (language, "" if usual else script, territory)))
 
 
+@lru_cache(maxsize=1024)
 def usual_script(code: str) -> str:
     """The script that the code names or implies, such as `Latn`; empty if unknown."""
     language, _, script, *_ = parse_locale(code, sep="-")
