@@ -122,7 +122,7 @@ def compare(
     return Comparison(
         systems=_system_scores(systems, layout, y, answers, levels, share),
         pairs=_differences(
-            pairs, gaps, _by_text(layout, y, a, b), _kept_one_system(layout), share, single_look
+            pairs, gaps, *_by_text(layout, y, a, b), _kept_one_system(layout), share, single_look
         ),
         sittings=len(y),
         participants=int(layout.participant.max(initial=-1)) + 1,
@@ -185,8 +185,8 @@ def _wilson(p: Floats, size: Floats, critical: Floats) -> tuple[Floats, Floats]:
     return np.clip(centre - half, 0, p), np.clip(centre + half, p, 1)
 
 
-def _by_text(layout: Layout, y: Floats, a: Codes, b: Codes) -> Estimates:
-    """The paired t-test's ingredients. `df` is one less than the texts shared, even where too few."""
+def _by_text(layout: Layout, y: Floats, a: Codes, b: Codes) -> tuple[Estimates, Codes]:
+    """The paired t-test's ingredients, and how many texts each pair shares."""
     counts = layout.per_cell()
     means = layout.per_cell(y) / np.where(counts, counts, np.nan)
     gaps = means[:, b] - means[:, a]
@@ -195,7 +195,7 @@ def _by_text(layout: Layout, y: Floats, a: Codes, b: Codes) -> Estimates:
     enough = np.where(texts >= MIN_SHARED_TEXTS, texts, np.nan)
     mean = gaps.sum(axis=0, where=shared) / enough
     variance = ((gaps - mean) ** 2).sum(axis=0, where=shared) / (enough - 1) / enough
-    return Estimates(mean, np.maximum(variance, 1e-20), texts - 1.0)
+    return Estimates(mean, np.maximum(variance, 1e-20), enough - 1), texts
 
 
 def _kept_one_system(layout: Layout) -> bool:
@@ -228,11 +228,8 @@ def _anytime_test(found: Estimates, share: float) -> _Test:
     return _Test(anytime.p_value(found.value / se, found.df, share), found.value - half, found.value + half)
 
 
-def _new_texts_test(gaps: Estimates, deciding: _Test, by_text: Estimates, withheld: bool) -> _Test:
+def _new_texts_test(gaps: Estimates, deciding: _Test, by_text: Estimates, paired: _Test) -> _Test:
     """Never surer than the test on these texts, and only where both point the same way."""
-    if withheld:
-        return _Test(*np.full((3, len(gaps.value)), np.nan))
-    paired = _t_test(by_text)
     p = np.where(gaps.value * by_text.value < 0, 1, np.maximum(paired.p, deciding.p))
     return _Test(p, np.minimum(paired.low, deciding.low), np.maximum(paired.high, deciding.high))
 
@@ -241,17 +238,24 @@ def _differences(
     pairs: Sequence[tuple[str, str]],
     gaps: Estimates,
     by_text: Estimates,
+    shared_texts: Codes,
     kept_one_system: bool,
     share: float,
     single_look: bool,
 ) -> tuple[PairDifference, ...]:
     ordinary, running = _t_test(gaps), _anytime_test(gaps, share)
-    new = _new_texts_test(gaps, ordinary if single_look else running, by_text, kept_one_system)
+    if kept_one_system:
+        new = _Test(*np.full((3, len(pairs)), np.nan))
+    elif single_look:
+        new = _new_texts_test(gaps, ordinary, by_text, _t_test(by_text))
+    else:
+        # Once a system has won on these texts, a plain paired test would get a fresh chance at every look.
+        new = _new_texts_test(gaps, running, by_text, _anytime_test(by_text, share))
     p_holm, p_anytime = holm(ordinary.p), holm(running.p)
     deciding = p_holm if single_look else p_anytime
     # The family for new texts can be the smaller one, which must not make its claim the easier.
     p_new = np.maximum(holm(new.p), deciding)
-    shared = (by_text.df + 1).astype(int).tolist()
+    shared = shared_texts.tolist()
     figures = (gaps.value, np.sqrt(gaps.variance), gaps.df, ordinary.p, p_holm, p_anytime, p_new)
     rows = zip(pairs, gaps.value.tolist(), deciding.tolist(), strict=True)
     return tuple(

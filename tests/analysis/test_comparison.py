@@ -1,3 +1,5 @@
+"""oracle/ has simulated answers, with the figures that R's clubSandwich and t.test give for them."""
+
 import json
 from dataclasses import astuple
 from pathlib import Path
@@ -66,6 +68,20 @@ def test_new_texts_take_the_larger_of_r_s_two_p_values(name):
     scores, expected = oracle(name)
     larger = [max(a["p"], b["p"]) for a, b in zip(expected["pairs"], expected["by_text"], strict=True)]
     assert [pair.p_new_texts for pair in compared(scores).pairs] == close(holm(np.array(larger)).tolist())
+
+
+def test_a_running_study_holds_the_paired_test_to_the_anytime_standard_too():
+    rows = []
+    for text, gap in enumerate([0.1, 0.2, 0.2, 0.3, 0.3, 0.4]):
+        rows += readers(text, "a", [0.3, 0.5] * 10) + readers(text, "b", [0.3 + gap, 0.5 + gap] * 10)
+    ended, running = (
+        compared(rows, planned_sittings=240, single_look=once).pairs[0] for once in (True, False)
+    )
+    paired = stats.ttest_1samp([1, 2, 2, 3, 3, 4], 0)
+    assert running.winner == "b"
+    assert ended.p_new_texts == close(paired.pvalue)
+    assert running.p_new_texts == close(anytime.p_value(paired.statistic, 5, 1 / 11))
+    assert running.new_texts_interval.low < ended.new_texts_interval.low
 
 
 def test_holm_steps_down_and_passes_over_tests_not_made():
