@@ -3,6 +3,8 @@
 import math
 import textwrap
 
+from analysis.claims import these_texts
+from analysis.comparison import MIN_SHARED_TEXTS
 from analysis.design import Design
 from analysis.phrases import counted, listed, number, one_line, percent
 from analysis.planning import MAX_READERS, MAX_TEXTS, Planner
@@ -23,7 +25,7 @@ def describe(study: Study, curve: PowerCurve) -> str:
         _curve(curve),
         _other_differences(planner, difference),
         _looking_early(curve),
-        _new_texts(planner, difference),
+        _new_texts(curve),
         ["Assumptions", *(_paragraph(line, "- ") for line in _assumptions(study, planner))],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -97,17 +99,17 @@ def _looking_early(curve: PowerCurve) -> list[str]:
     cost = (
         "Set the size before the study opens, and let it run to that size. A study that is closed early, is "
         "extended or has no plan is decided by the stricter anytime test. At "
-        f"{needed:,} readers its power is about {percent(power)}, and {percent(planner.target)} would take "
-        f"about {_many(instead)}."
+        f"{needed:,} readers its power is at best about {percent(power)}, and {percent(planner.target)} "
+        f"would take about {_many(instead)}."
     )
     return ["Stopping when you see a winner", _paragraph(cost)]
 
 
-def _new_texts(planner: Planner, difference: float) -> list[str]:
-    design = planner.design
+def _new_texts(curve: PowerCurve) -> list[str]:
+    planner, difference, design = curve.planner, curve.difference, curve.planner.design
     scope = (
-        f"The figures above are for a claim about this study's {counted(design.shared_texts, 'text')}. "
-        f"To show {_points(difference)} for other texts like these, with {percent(planner.target)} power:"
+        f"The figures above are for a claim about {these_texts(design.shared_texts)}. {_reach(curve)}"
+        f"To show {_points(difference)} for other texts, with {percent(planner.target)} power:"
     )
     lines = ["New texts", _paragraph(scope), f"{'Readers per cell':>18}  {'Texts':>7}  {'Readers':>9}"]
     for per_cell in _FILLS:
@@ -119,6 +121,20 @@ def _new_texts(planner: Planner, difference: float) -> list[str]:
             lines.append(f"{per_cell:>18}  {_many(texts, MAX_TEXTS):>7}  {_many(readers):>9}")
     fewest = _many(planner.texts_for(difference, math.inf), MAX_TEXTS)
     return [*lines, f"However many people read them, it takes no fewer than {fewest} texts."]
+
+
+def _reach(curve: PowerCurve) -> str:
+    """Whether the study as it stands could speak of other texts."""
+    planner, needed, design = curve.planner, curve.needed, curve.planner.design
+    if design.shared_texts < MIN_SHARED_TEXTS:
+        return f"A claim about other texts needs at least {MIN_SHARED_TEXTS}. "
+    # With empty cells, which texts a pair shares is down to chance.
+    if needed is None or design.fill(needed) < 1:
+        return ""
+    power = planner.power_on_new_texts(design.shared_texts, design.fill(needed), curve.difference)
+    return (
+        f"With {needed:,} readers, the chance that it extends to others like them is about {percent(power)}. "
+    )
 
 
 def _assumptions(study: Study, planner: Planner) -> list[str]:
@@ -140,7 +156,7 @@ def _assumptions(study: Study, planner: Planner) -> list[str]:
             f"With one measure each, 1 sitting in {round(1 / design.share)} counts towards this one."
         )
     if len(study.languages) > 1:
-        lines.append("Readers are found for every language, so that the cells fill evenly.")
+        lines.append("Every language has enough readers for the cells to fill evenly.")
     if settings.no_text_readers:
         lines.append("The readers of the no-text control come on top.")
     return lines
@@ -175,8 +191,10 @@ def _variances(planner: Planner) -> list[str]:
     ]
     source = (
         f"Those figures come from the pilot's {pilot.sittings:,} sittings, so the numbers of readers are "
-        f"good to about {percent(math.sqrt(2 / pilot.df))} (one standard error)."
+        f"good to about {percent(math.sqrt(2 / pilot.df))} (one standard error). The power allows for that."
     )
+    if pilot.simulated:
+        source += " The pilot has simulated readers, who say nothing about how people vary."
     if unmeasured:
         source += f" The pilot could not measure {listed(unmeasured)}; a typical value stands in."
     return [spread, source]

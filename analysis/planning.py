@@ -60,14 +60,14 @@ class Planner:
             sittings = readers * design.texts_each
             share = anytime.prior_share(sittings, sittings)
             critical = float(anytime.critical_value(self.alpha, np.array(df), share))
-        return _chance_above(difference, actual, critical * np.sqrt(np.maximum(reported, floor.sum())))
+        return self._chance(difference, actual, critical * np.sqrt(np.maximum(reported, floor.sum())))
 
     def power_on_new_texts(self, texts: int, fill: float, difference: float) -> float:
         """With `fill` measured sittings in each of the pair's cells."""
         noise, luck = self._parts(difference)
         variance = 2 * (luck + noise / fill) / texts
         critical = special.stdtrit(texts - 1, 1 - self.alpha / 2)
-        return _chance_above(difference, variance, critical * np.sqrt(variance * _spread(texts - 1)))
+        return self._chance(difference, variance, critical * np.sqrt(variance * _spread(texts - 1)))
 
     def readers_for(self, difference: float, *, single_look: bool = True) -> int | None:
         return self._least(lambda n: self.power(n, difference, single_look=single_look), 1, MAX_READERS)
@@ -85,6 +85,12 @@ class Planner:
     def _least(self, power: Callable[[int], float], low: int, high: int) -> int | None:
         found = low + bisect_left(range(low, high + 1), self.target, key=power)
         return found if found <= high else None
+
+    def _chance(self, difference: float, variance: float, thresholds: Floats) -> float:
+        """That the estimate passes its threshold. A pilot may misjudge the spread, which costs power."""
+        pilot = self.variances.pilot
+        seen = difference * np.sqrt(_spread(pilot.df))[:, None] if pilot else difference
+        return float(special.ndtr((seen - thresholds) / math.sqrt(variance)).mean())
 
     def _parts(self, difference: float, evenness: float = 1) -> tuple[float, float]:
         """A sitting's own variance and its cell's, which both shrink as two scores move towards 0 and 1."""
@@ -127,7 +133,3 @@ def planned_readers(study: Study, design: Design) -> int | None:
 def _spread(df: float) -> Floats:
     """An estimated variance over its mean."""
     return np.asarray(special.chdtri(df, _SLICES) / df, dtype=np.float64)
-
-
-def _chance_above(mean: float, variance: float, thresholds: Floats) -> float:
-    return float(special.ndtr((mean - thresholds) / math.sqrt(variance)).mean())

@@ -30,6 +30,13 @@ class PowerCurve:
         return self.planner.readers_for(self.difference)
 
     @property
+    def stamp(self) -> str:
+        pilot = self.planner.variances.pilot
+        if pilot is None:
+            return "Assumed variances"
+        return "Variances from a pilot" + " of simulated readers" * pilot.simulated
+
+    @property
     def steps(self) -> range:
         """Round numbers of readers, up to about twice what is needed."""
         rough = max(1, (self.needed or MAX_READERS // 2) / 5)
@@ -48,9 +55,10 @@ class PowerCurve:
         target = 100 * self.planner.target
         axes.axhline(target, color=INK, lw=0.8, ls=":")
         if self.needed:
-            axes.plot(self.needed, target, "o", color=INK)
-            label = f"{self.needed:,} readers"
-            axes.annotate(label, (self.needed, target), (-6, 5), textcoords="offset points", ha="right")
+            axes.plot(self.needed, target, "o", color=INK, label=f"Needed: {self.needed:,}")
+        if self.readers and self.readers <= sizes[-1]:
+            power = 100 * self.planner.power(self.readers, self.difference)
+            axes.plot(self.readers, power, "D", color=INK, mfc="white", label=f"Planned: {self.readers:,}")
         axes.set(xlim=(0, sizes[-1]), ylim=(0, 101), xlabel="Readers")
         axes.set_ylabel(f"Chance of detecting {100 * self.difference:.3g} points (%)")
         axes.locator_params(axis="x", nbins=5, integer=True)

@@ -26,6 +26,7 @@ class Pilot:
     df: int
     measured_readers: bool
     measured_texts: bool
+    simulated: bool
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,11 @@ def _covariance(score: float, total: float, common: float) -> float:
 
 
 def from_pilot(dataset: Dataset) -> Variances:
-    scores = _pilot_scores(dataset)
+    return measured(_pilot_scores(dataset), simulated=dataset.simulated_readers > 0)
+
+
+def measured(scores: pd.DataFrame, *, simulated: bool) -> Variances:
+    """From a row per sitting, as the comparison takes them."""
     too_small = Refusal(
         f"The pilot has {len(scores)} usable sittings, too few to measure how much scores vary. It needs "
         f"about {_MIN_DF} more than it has texts and systems. Without --pilot, typical variances are used."
@@ -113,7 +118,7 @@ def from_pilot(dataset: Dataset) -> Variances:
         answer=(within - reader) * questions,
         system_text=model.system_text * scale,
         system_question=model.system_question * scale,
-        pilot=Pilot(len(y), df, persistence is not None, between is not None),
+        pilot=Pilot(len(y), df, persistence is not None, between is not None, simulated),
     )
 
 

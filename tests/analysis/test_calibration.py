@@ -2,7 +2,7 @@
 
 import pytest
 
-from simulated_studies import SHAPES, contest, rates, tie
+from simulated_studies import SHAPES, after_a_pilot, contest, rates, tie
 
 
 @pytest.mark.parametrize(
@@ -22,3 +22,8 @@ def test_planned_power_comes_true(name, studies):
     difference = shape.planner.difference_for(shape.readers)
     found = rates(contest(shape, difference, seed, others=0.5) for seed in range(studies))
     assert found["power"] == pytest.approx(0.8, abs=3 * (0.8 * 0.2 / studies) ** 0.5)
+
+
+def test_power_planned_from_a_pilot_comes_true():
+    found = rates(after_a_pilot(SHAPES["S"], 0.15, 12, seed) for seed in range(60))
+    assert found["power"] == pytest.approx(0.8, abs=3 * (0.8 * 0.2 / 60) ** 0.5)

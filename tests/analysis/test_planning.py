@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pandas as pd
@@ -8,7 +9,7 @@ from analysis.design import design_of
 from analysis.importing import read_answers
 from analysis.planning import Planner, readers_needed
 from analysis.readers import ReaderModel
-from analysis.variances import Variances, assumed, from_pilot
+from analysis.variances import Pilot, Variances, assumed, from_pilot
 from content.problems import Refusal
 from simulated_studies import gather, shaped_study
 
@@ -122,6 +123,19 @@ def test_a_small_pilot_does_not_pass_noise_off_as_luck_with_texts(tmp_path):
     found = pilot(tmp_path, simulated(6, 40, 1))
     assert not found.pilot.measured_texts
     assert found.between_cells(5) == pytest.approx(assumed(6, 5, found.score).between_cells(5))
+
+
+def test_a_small_pilot_s_uncertainty_is_paid_for_in_readers():
+    plan = planner(1, 2, 5)
+    small, large = (
+        replace(plan, variances=replace(plan.variances, pilot=Pilot(df + 2, df, False, False, False)))
+        for df in (10, 10_000)
+    )
+    # The noncentral t's quantile takes the place of the two normal ones.
+    z = stats.norm.ppf([0.975, 0.8])
+    more = (stats.nct.ppf(0.8, 10, z[0]) / z.sum()) ** 2
+    assert small.readers_for(0.05) == pytest.approx(more * plan.readers_for(0.05), rel=0.01)
+    assert large.readers_for(0.05) == pytest.approx(plan.readers_for(0.05), abs=1)
 
 
 def test_an_exported_pilot_counts_though_it_is_not_scored(tmp_path):

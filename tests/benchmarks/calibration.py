@@ -1,6 +1,6 @@
 """How often the comparison names a false winner, and whether plans come true. All readers are simulated.
 
-python tests/benchmarks/calibration.py [--studies 2000] [--designs F M S B T] [--parts ties plans texts]
+python tests/benchmarks/calibration.py [--studies 2000] [--designs F M S B T] [--parts ties ...]
 """
 
 import argparse
@@ -12,16 +12,26 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 from analysis.readers import ReaderModel
 from analysis.variances import TYPICAL_SCORE
-from simulated_studies import SHAPES, contest, new_texts, rates, shaped_study, tie
+from simulated_studies import (
+    SHAPES,
+    after_a_pilot,
+    apart,
+    at_the_end,
+    contest,
+    on_drawn_texts,
+    outer_pair,
+    rates,
+    shaped_study,
+    tie,
+    tie_over_texts,
+)
 
 TARGETS = {
     "false winner, one look": (0, 0.06),
     "false winner, every look and the end": (0, 0.06),
-    "false winner on new texts": (0, 0.06),
     "coverage of differences": (0.93, 0.97),
     "coverage of scores": (0.93, 0.97),
     "power": (0.75, 0.85),
-    "power on new texts": (0.75, 0.85),
 }
 
 
@@ -45,38 +55,36 @@ def plans(options):
             yield title, rates(outcomes) | {"planned power of the anytime test": running}
 
 
-def texts(options, difference=0.15, fill=5):
-    shape = SHAPES["M"]
+def pilots(options, pilot_readers=30):
+    for name in options.designs:
+        shape = SHAPES[name]
+        difference = shape.planner.difference_for(shape.readers)
+        outcomes = (after_a_pilot(shape, difference, pilot_readers, seed) for seed in range(options.studies))
+        yield (
+            f"{name}, {difference * 100:.1f} points, planned from {pilot_readers} pilot readers",
+            rates(outcomes),
+        )
+
+
+def texts(options, difference=0.15):
+    shape, seeds = SHAPES["M"], range(options.studies)
     pool = shaped_study(2000, shape.systems, shape.questions)
     model = ReaderModel(pool, dict.fromkeys(pool.systems, TYPICAL_SCORE), seed=0)
-    found = [new_texts(model, pool, shape.texts, fill, seed).pairs for seed in range(options.studies)]
-    outcomes = (
-        {
-            "winner on its own texts": any(pair.winner for pair in pairs),
-            "false winner on new texts": any(pair.holds_for_new_texts for pair in pairs),
-        }
-        for pairs in found
-    )
-    yield (
-        f"{shape.texts} texts from a pool on which systems are equal, {fill} readers a cell",
-        rates(outcomes),
-    )
+    outcomes = (tie_over_texts(model, pool, 6, 20, seed) for seed in seeds)
+    yield "New texts: 6 from a pool on which systems are equal, 20 readers a cell", rates(outcomes)
 
-    qualities = [TYPICAL_SCORE + side * difference / 2 for side in (-1, 1, 0)]
-    model = ReaderModel(pool, dict(zip(pool.systems, qualities, strict=True)), seed=0)
-    needed = shape.planner.texts_for(difference, fill)
-    outcomes = (
-        {"power on new texts": new_texts(model, pool, needed, fill, seed).pairs[0].holds_for_new_texts}
-        for seed in range(options.studies)
-    )
+    model = ReaderModel(pool, apart(pool.systems, difference), seed=0)
+    needed = shape.planner.texts_for(difference, 5)
+    found = (at_the_end(on_drawn_texts(model, pool, needed, 5, seed), pool.systems) for seed in seeds)
+    outcomes = ({"power": outer_pair(each).holds_for_new_texts} for each in found)
     yield (
-        f"the planned {needed} texts for {difference * 100:.0f} points, {fill} readers a cell",
+        f"New texts: the planned {needed} for {difference * 100:.0f} points, 5 readers a cell",
         rates(outcomes),
     )
 
 
 def main():
-    parts = {part.__name__: part for part in (ties, plans, texts)}
+    parts = {part.__name__: part for part in (ties, plans, pilots, texts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000)
     parser.add_argument("--designs", nargs="+", choices=SHAPES, default=list(SHAPES))

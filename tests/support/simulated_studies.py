@@ -12,7 +12,7 @@ from analysis.comparison import ALPHA, compare
 from analysis.design import design_of
 from analysis.planning import Planner
 from analysis.readers import ReaderModel
-from analysis.variances import TYPICAL_SCORE, assumed
+from analysis.variances import TYPICAL_SCORE, assumed, measured
 from content.assignment import least_filled
 from content.settings import Settings
 from content.study import Question, Study, Text, Translation
@@ -102,11 +102,18 @@ def run_study(shape, qualities, seed, dropout=0.0):
     )
 
 
-def look(shape, scores, single_look):
-    study = shape.study
-    return compare(
-        scores, systems=study.systems, planned_sittings=study.planned_sittings, single_look=single_look
-    )
+def at_the_end(scores, systems):
+    return compare(scores, systems=systems, planned_sittings=len(scores), single_look=True)
+
+
+def on_the_way(scores, systems, planned_sittings, looks=LOOKS):
+    """Every pair, as each of so many evenly spaced digests shows it."""
+    so_far = (scores.iloc[: len(scores) * step // looks] for step in range(1, looks + 1))
+    return [
+        pair
+        for rows in so_far
+        for pair in compare(rows, systems=systems, planned_sittings=planned_sittings, single_look=False).pairs
+    ]
 
 
 def covers(interval, truth):
@@ -123,12 +130,8 @@ def tie(shape, seed, dropout=0.0, looks=LOOKS):
     """What one study of equal systems concludes."""
     qualities = dict.fromkeys(shape.study.systems, TYPICAL_SCORE)
     scores = run_study(shape, qualities, seed, dropout)
-    running = [
-        pair
-        for step in range(1, looks + 1)
-        for pair in look(shape, scores.iloc[: len(scores) * step // looks], single_look=False).pairs
-    ]
-    final = look(shape, scores, single_look=True)
+    running = on_the_way(scores, shape.study.systems, shape.study.planned_sittings, looks)
+    final = at_the_end(scores, shape.study.systems)
     at_end = any(pair.winner for pair in final.pairs)
     return {
         "false winner, one look": at_end,
@@ -140,28 +143,60 @@ def tie(shape, seed, dropout=0.0, looks=LOOKS):
     }
 
 
-def contest(shape, difference, seed, others):
+def apart(systems, difference, others=0.5):
     """The last system beats the first by `difference`; `others` places the rest, from 0 (first) to 1."""
-    first, *rest, last = shape.study.systems
+    first, *rest, last = systems
     low = TYPICAL_SCORE - difference / 2
-    qualities = {first: low, last: low + difference} | dict.fromkeys(rest, low + others * difference)
-    found = look(shape, run_study(shape, qualities, seed), single_look=True)
-    pair = next(pair for pair in found.pairs if (pair.a, pair.b) == (first, last))
+    return {first: low, last: low + difference} | dict.fromkeys(rest, low + others * difference)
+
+
+def outer_pair(found):
+    first, *_, last = (row.system for row in found.systems)
+    return next(pair for pair in found.pairs if (pair.a, pair.b) == (first, last))
+
+
+def contest(shape, difference, seed, others):
+    qualities = apart(shape.study.systems, difference, others)
+    found = at_the_end(run_study(shape, qualities, seed), shape.study.systems)
+    pair = outer_pair(found)
     return {
-        "power": pair.winner == last,
+        "power": pair.winner == pair.b,
         "power of the anytime test": pair.p_anytime is not None and pair.p_anytime < ALPHA,
         **coverage(found, qualities),
     }
 
 
-def new_texts(model, pool, texts, fill, seed):
-    """One study on texts drawn from a large pool, over which the model's qualities hold."""
+def after_a_pilot(shape, difference, pilot_readers, seed):
+    """A pilot, then a study of the size that its variances call for."""
+    cells, rng = list(shape.study.cells), Random(seed)
+    model = ReaderModel(shape.study, apart(shape.study.systems, difference), seed)
+    pilot = gather(model, cells, range(-pilot_readers, 0), shape.texts_each, rng)
+    needed = Planner(shape.planner.design, measured(pilot, simulated=True)).readers_for(difference)
+    pair = outer_pair(
+        at_the_end(gather(model, cells, range(needed), shape.texts_each, rng), shape.study.systems)
+    )
+    return {"power": pair.winner == pair.b}
+
+
+def on_drawn_texts(model, pool, texts, fill, seed):
+    """One study's scores on texts drawn from a large pool, over which the model's qualities hold."""
     rng = Random(seed)
     drawn = {text.id for text in rng.sample(pool.texts, texts)}
     cells = [cell for cell in pool.cells if cell.text in drawn]
     size = len(cells) * fill
-    scores = gather(model, cells, range(seed * size, (seed + 1) * size), 1, rng)
-    return compare(scores, systems=pool.systems, planned_sittings=size, single_look=True)
+    return gather(model, cells, range(seed * size, (seed + 1) * size), 1, rng)
+
+
+def tie_over_texts(model, pool, texts, fill, seed, looks=LOOKS):
+    """What one study concludes where the systems are equal on the pool, though not on its own texts."""
+    scores = on_drawn_texts(model, pool, texts, fill, seed)
+    final = at_the_end(scores, pool.systems).pairs
+    running = on_the_way(scores, pool.systems, len(scores), looks)
+    return {
+        "winner on its own texts": any(pair.winner for pair in final),
+        "false winner, one look": any(pair.holds_for_new_texts for pair in final),
+        "false winner, every look and the end": any(pair.holds_for_new_texts for pair in (*running, *final)),
+    }
 
 
 def rates(outcomes):
