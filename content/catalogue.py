@@ -83,6 +83,14 @@ class Catalogue:
             return self("minutes_and_seconds", minutes=whole, seconds=part)
         return whole if minutes else part
 
+    def span(self, shortest: float, longest: float) -> str:
+        low, high = self.duration(shortest), self.duration(longest)
+        if low == high:
+            return low
+        # Arabic has a word for "two minutes", which no number can precede.
+        one_unit = shortest % 60 == longest % 60 == 0 and high[0].isdigit()
+        return f"{shortest // 60:.0f}–{high}" if one_unit else f"{low} – {high}"
+
 
 class Catalogues:
     """Every language that one study can speak; without a study, the shipped ones."""

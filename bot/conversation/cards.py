@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import ceil
+from unicodedata import east_asian_width
 
 from bot.conversation.admission import Refused, readable
 from bot.conversation.records import Cut, Enrolment, Prompt, Reply, Sitting, Status, Step
@@ -83,6 +84,13 @@ def _column(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
     return tuple((label,) for label in labels)
 
 
+def _is_long(labels: Iterable[str]) -> bool:
+    """Whether any would be cut on a button, or wrap in a message. A Japanese character takes two places."""
+    return any(
+        sum(1 + (east_asian_width(char) in ("W", "F")) for char in label) > LONGEST_LABEL for label in labels
+    )
+
+
 def _timed(heading: str, view: View, limit: float | None = None) -> str:
     if not view.sitting.running:
         return heading
@@ -110,9 +118,12 @@ def _consent(view: View, _: int) -> Face:
 
 
 def _proficiency(view: View, number: int) -> Face:
-    say = view.say
-    heading = say("proficiency_question", language=say.name_of(view.study.languages[number]))
-    lines = (f"{say(f'level_{level}')}: {say(f'level_{level}_means')}" for level in Proficiency)
+    say, languages = view.say, view.study.languages
+    heading = say("proficiency_question", language=say.name_of(languages[number]))
+    if len(languages) > 1:
+        # These cards replace each other, and would look as if the tap had failed.
+        heading += f" ({number + 1}/{len(languages)})"
+    lines = (f"• {say(f'level_{level}')}: {say(f'level_{level}_means')}" for level in Proficiency)
     return Face(heading, "\n".join(lines), _column(say(f"level_{level}") for level in Proficiency))
 
 
@@ -124,20 +135,22 @@ def _intake(view: View, number: int) -> Face:
     intake, heading = view.study.settings.intake[number], view.say("about_you")
     if not intake.options:
         return Face("", view.say("type_reply", question=intake.question))
-    if max(map(len, intake.options)) <= LONGEST_LABEL:
-        return Face(heading, intake.question, _column(intake.options))
+    if not _is_long(intake.options):
+        return Face(
+            heading, in_direction(intake.question, view.study.settings.language), _column(intake.options)
+        )
     lines = [f"{place}. {option}" for place, option in enumerate(intake.options, 1)]
     labels = (line if len(line) <= LONGEST_LABEL else line[:LONGEST_LABEL] + "…" for line in lines)
-    return Face(heading, paragraphs(intake.question, "\n".join(lines)), _column(labels))
+    text = in_direction(paragraphs(intake.question, *lines), view.study.settings.language)
+    return Face(heading, text, _column(labels))
 
 
 def _instructions(view: View, _: int) -> Face:
     say, per_question = view.say, view.study.settings.seconds_per_question
     limits = _limits(view.run.edition, readable(view.enrolment, view.study) or view.study.languages)
-    span = " – ".join(dict.fromkeys(say.duration(limit) for limit in (limits[0], limits[-1])))
     text = paragraphs(
         say("instructions"),
-        say("instructions_limit", duration=span),
+        say("instructions_limit", duration=say.span(limits[0], limits[-1])),
         say("instructions_question_limit", duration=say.duration(per_question)) if per_question else "",
     )
     return Face(say("instructions_heading"), text, _column([say("start")]))
@@ -154,7 +167,8 @@ def _page(view: View, number: int) -> Face:
         onward = "to_questions" if sitting.deals else "to_rating"
     else:
         onward = "to_text" if part == 0 else "next_part"
-    text = in_direction((first + parts)[number], sitting.cell.language)
+    note = say("preview_note") if first and number == 0 else ""
+    text = paragraphs(note, in_direction((first + parts)[number], sitting.cell.language))
     return Face(_timed(heading, view), text, _column([say(onward)]))
 
 
@@ -165,7 +179,7 @@ def _question(view: View, number: int) -> Face:
     options = [question.options[index] for index in sitting.deals[number].order]
     lines = [f"{letter}) {option}" for letter, option in zip(letters, options, strict=True)]
     # Options that wrap run into each other without a line between them.
-    listed = ("\n\n" if max(map(len, options)) > LONGEST_LABEL else "\n").join(lines)
+    listed = ("\n\n" if _is_long(options) else "\n").join(lines)
     missed = number > 0 and sitting.answers[-1].reply is Reply.TIMEOUT
     text = paragraphs(
         say("question_missed") if missed else "",

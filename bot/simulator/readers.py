@@ -14,14 +14,12 @@ from contextlib import suppress
 from bot.simulator.chats import Message
 from bot.simulator.choices import Answer, Choice, Chooser, Habits, Rating, Step
 from bot.simulator.people import Person
-from bot.simulator.recognition import LANGUAGE, Recognition, plain
+from bot.simulator.recognition import LANGUAGE, Recognition
 from bot.simulator.server import Simulator
 from content.study import Study
 
 __all__ = ["Answer", "Habits", "Rating", "Reader", "Step", "simulated_readers"]
 
-ENDS = "🏁"
-ASKS_FOR_TEXT = "✏"
 # Added to the study's `min_answer_seconds`, which the bot counts on its own clock.
 MARGIN = 0.1
 
@@ -71,14 +69,15 @@ class Reader:
             self._seen, self._open = prompt.revision, None
             if prompt.keyboard:
                 await self._act_on(prompt)
-            elif plain(prompt.text).startswith(ENDS):
+            elif self._recognition.is_ending(prompt):
                 self.ending = prompt
             else:
                 self.person.send(f"simulated{self.person.id % 100_000}")
 
     def _prompt(self) -> Message | None:
+        knows = self._recognition
         for message in reversed(self.person.chat.written_since(self._seen)):
-            if message.keyboard or plain(message.text).startswith((ENDS, ASKS_FOR_TEXT)):
+            if message.keyboard or knows.is_ending(message) or knows.asks_for_text(message):
                 return message
         return None
 

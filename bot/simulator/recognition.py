@@ -12,6 +12,7 @@ from content.settings import Scale
 from content.study import LETTERS, Cell, Question, Study
 
 LANGUAGE = "en"
+ENDINGS = ("finished", "declined", "screened_out", "already_read", "full", "closed")
 DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u2066-\u2069]")
 
 
@@ -34,12 +35,21 @@ class Recognition:
         self.study = study
         self.say = say = Catalogues(study).pick(LANGUAGE)
         self.refusals = frozenset(say(key) for key in ("stale", "too_soon", "on_its_way"))
+        self._endings = tuple(plain(say(key)) for key in ENDINGS)
+        asked = [say("outside_id_question"), *(intake.question for intake in study.settings.intake)]
+        self._typed = {plain(say("type_reply", question=question)) for question in asked}
         self._scales = {plain(say(f"{scale}_question")): scale for scale in Scale}
         self._languages = {
             plain(say("proficiency_question", language=say.name_of(code))): code for code in study.languages
         }
         self._chunks = {cell: [plain(chunk) for chunk in chunks(text)] for cell, text in study.cells.items()}
         self._questions = [(plain(question.question), question) for question in study.questions]
+
+    def is_ending(self, message: Message) -> bool:
+        return plain(message.text).startswith(self._endings)
+
+    def asks_for_text(self, message: Message) -> bool:
+        return plain(message.text) in self._typed
 
     def scale_rated(self, page: str) -> Scale | None:
         return next((scale for wording, scale in self._scales.items() if page.endswith(wording)), None)

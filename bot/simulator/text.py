@@ -17,7 +17,7 @@ LINKS = re.compile(
         (?P<email>[\w.+-]{1,64}@(?:[a-z0-9-]+\.)+[a-z]{2,}\b)
       | (?P<url>(?:https?://[^\s<>"]+|(?:[a-z0-9-]+\.)+(?:com|org|net|edu|gov|info|io|me)\b(?:/[^\s<>"]*)?)
                 (?<![.,;:!?)']))
-      | (?P<bot_command>/[A-Za-z0-9_]{1,64}(?:@[A-Za-z0-9_]{3,32})?(?![\w/]))
+      | (?P<bot_command>(?<![<>])/[A-Za-z0-9_]{1,64}(?:@[A-Za-z0-9_]{3,32})?(?![\w/<>]))
       | (?P<mention>@[A-Za-z0-9_]{4,32}\b)
       | (?P<hashtag>\#\d*[^\W\d]\w*)
     )""",

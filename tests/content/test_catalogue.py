@@ -156,6 +156,12 @@ def test_a_language_is_named_in_the_readers_own(language, code, name):
     assert speaking(language).name_of(code) == name
 
 
+def test_a_range_of_limits_names_its_unit_once():
+    spans = [speaking("en").span(*limits) for limits in [(540, 600), (480, 480), (30, 120)]]
+    assert spans == ["9–10 minutes", "8 minutes", "30 seconds – 2 minutes"]
+    assert speaking("ar").span(60, 120) == "دقيقة – دقيقتان"
+
+
 def test_an_inserted_value_is_never_filled_in_again():
     assert speaking("en")("part_heading", number="{total}", total=4) == "Part {total}/4"
 

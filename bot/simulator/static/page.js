@@ -12,9 +12,12 @@ const seen = new Map();
 let person;
 let participant = 1;
 let watching;
+// Whoever taps or writes wants to see the reply, even if they had scrolled away.
+let awaitsReply = false;
 let toastTimer;
 
 async function post(path, body) {
+  awaitsReply ||= path.startsWith("/api/people/");
   try {
     const response = await fetch(path, { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) });
     if (response.ok) return await response.json();
@@ -94,9 +97,10 @@ async function watch(number, signal) {
 
 function drawChat(messages) {
   const opening = drawn.size === 0;
-  const following = chat.scrollHeight - chat.scrollTop - chat.clientHeight < 80;
+  const following = hiddenBelow() < 80;
   const changed = messages.filter(({ id, revision }) => drawn.get(id)?.dataset.revision !== `${revision}`);
-  const added = changed.filter(({ id }) => !drawn.has(id));
+  // An older message that only lost its buttons is no news.
+  const news = changed.filter(({ id, keyboard }) => !drawn.has(id) || keyboard.length || id === messages.at(-1).id);
   for (const message of changed) {
     const bubble = drawMessage(message, actions);
     drawn.has(message.id) ? drawn.get(message.id).replaceWith(bubble) : chat.append(bubble);
@@ -105,10 +109,20 @@ function drawChat(messages) {
   byId("welcome").textContent = person === RESEARCHER ? WELCOME.researcher : WELCOME.participant;
   byId("welcome").hidden = byId("start").hidden = messages.length > 0;
   byId("composer").hidden = messages.length === 0;
-  if (changed.length && (opening || following || added.some(({ mine }) => mine))) {
-    reveal(drawn.get((opening ? messages.at(-1) : (added[0] ?? changed.at(-1))).id));
+  if (news.length && (opening || following || awaitsReply)) {
+    reveal(drawn.get((opening ? messages.at(-1) : (news.find(({ mine }) => !mine) ?? news[0])).id));
+    awaitsReply &&= news.every(({ mine }) => mine);
   }
+  offerToScroll();
   if (changed.length && person === RESEARCHER) listStudies();
+}
+
+function hiddenBelow() {
+  return chat.scrollHeight - chat.scrollTop - chat.clientHeight;
+}
+
+function offerToScroll() {
+  byId("down").hidden = hiddenBelow() < 30;
 }
 
 // As far down as the chat goes, but a message taller than the screen is shown from its start.
@@ -179,6 +193,8 @@ byId("phone").ondrop = (event) => {
   event.preventDefault();
   upload(event.dataTransfer.files[0]);
 };
+chat.onscroll = offerToScroll;
+byId("down").onclick = () => chat.scrollBy({ top: chat.clientHeight - 60, behavior: "smooth" });
 chat.onpointerdown = () => {
   showMenu(false);
   showControls(false);

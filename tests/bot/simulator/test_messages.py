@@ -71,6 +71,7 @@ def test_links_are_found_in_plain_text():
         ("mention", "@someone"),
         ("email", "a@b.org"),
     ]
+    assert as_delivered("<b>a tag</b>")[1] == ()
 
 
 @given(st.text(" \r\n\ta😀\u2028"), st.text("b🙂", min_size=1), st.text(" \r\n\ta😀\u030a"))

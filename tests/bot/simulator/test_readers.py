@@ -22,6 +22,7 @@ TRANSLATIONS = {
 }
 STUDY = Study(
     settings=Settings(name="cars", language="en", min_answer_seconds=0),
+    wording={"en": {"finished": "Thanks."}},
     texts=(Text(id="car"),),
     translations=tuple(
         Translation(text="car", language="en", system=system, translation=text)
@@ -63,7 +64,7 @@ class Script:
         return tap.data.partition(":")[2]
 
     async def end(self):
-        self.person.chat.add(Message(BOT, "\u200f🏁 Thanks"))
+        self.person.chat.add(Message(BOT, "Thanks.\n\nYour code"))
         await self.task
         return self.reader
 
@@ -98,9 +99,9 @@ async def test_a_repeated_card_and_a_hasty_tap_give_one_answer(telegram):
 async def test_a_reader_states_their_level_and_types_when_asked(telegram):
     script = Script(telegram, Habits(proficiency={"en": Proficiency.NATIVE}))
     assert await script.show(say("proficiency_question", language="English"), *"12345") == "5"
-    script.person.chat.add(Message(BOT, "✏️ Your name?"))
+    script.person.chat.add(Message(BOT, say("type_reply", question=say("outside_id_question"))))
     await script.person.until(lambda: script.person.chat.messages[-1].text.startswith("simulated"))
-    assert (await script.end()).ending.text.endswith("Thanks")
+    assert (await script.end()).ending.text.endswith("Your code")
 
 
 async def test_dropping_out_depends_on_the_system(telegram):
