@@ -5,6 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from pydantic import Field
+
 from content.settings import Frozen, Settings
 
 NO_TEXT = "no-text"
@@ -64,7 +66,7 @@ class Study(Frozen):
     texts: tuple[Text, ...]
     translations: tuple[Translation, ...]
     questions: tuple[Question, ...]
-    wording: dict[str, dict[str, Wording]] = {}
+    wording: dict[str, dict[str, Wording]] = Field(default_factory=dict)
 
     @property
     def name(self) -> str:

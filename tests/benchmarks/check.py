@@ -5,6 +5,7 @@
 The folder holds `study.toml` and CSV tables. Exits 1 if two forms give different studies.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -21,13 +22,15 @@ RUNS = 3
 ROWS = 1_000_000
 
 
-def median_seconds(action, *arguments):
-    times = []
+def timed(action, *arguments):
+    """Processor time too, since a busy machine stretches the clock's."""
+    runs = []
     for _ in range(RUNS):
-        start = time.perf_counter()
+        start, used = time.perf_counter(), sum(os.times()[:4])
         action(*arguments)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        runs.append((time.perf_counter() - start, sum(os.times()[:4]) - used))
+    clock, processor = map(statistics.median, zip(*runs, strict=True))
+    return f"{clock:5.1f} s ({processor:.1f} s of processor)"
 
 
 def check(path):
@@ -51,9 +54,9 @@ def main(folder):
         for form in FORMS:
             path = Material.of(folder).save(Path(scratch), form)
             digests.add(digest := loaded(path).digest)
-            print(f"check, {form:12} {median_seconds(check, path):5.1f} s   digest {digest}")
+            print(f"check, {form:12} {timed(check, path)}   digest {digest}")
         answers = Path(scratch) / "answers.csv"
-        print(f"read {ROWS:,} rows {median_seconds(read_table, answers, write_answers(answers)):5.1f} s")
+        print(f"read {ROWS:,} rows {timed(read_table, answers, write_answers(answers))}")
     return len(digests) > 1
 
 
