@@ -1,0 +1,100 @@
+"""Install Matura as a user would, outside the checkout, and try its commands there.
+
+    python tests/installed.py [--python PYTHON] [--source git+file:///path/to/matura]
+
+Without `--source` it builds the wheel and installs that. The commands run in an ASCII locale.
+"""
+
+import argparse
+import asyncio
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import aiohttp
+
+from bot.simulator import Simulator
+from bot.simulator.readers import simulated_readers
+from content.loading import require_study
+
+CHECKOUT = Path(__file__).parents[1]
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+def install(python, source, folder):
+    scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
+    subprocess.run([python, "-m", "venv", folder / "env"], check=True)
+    if not source:
+        subprocess.run([scripts / "pip", "wheel", "-q", "--no-deps", "-w", folder, CHECKOUT], check=True)
+        (source,) = folder.glob("matura-*.whl")
+    subprocess.run([scripts / "pip", "install", "-q", "--no-compile", source], check=True)
+    return scripts / "matura"
+
+
+class Installed:
+    def __init__(self, program, folder):
+        self.program, self.folder = program, folder
+
+    async def start(self, *arguments, **environment):
+        print("matura", *arguments, flush=True)
+        return await asyncio.create_subprocess_exec(
+            self.program,
+            *arguments,
+            cwd=self.folder,
+            env=os.environ | ASCII | environment,
+            stdout=subprocess.PIPE,
+        )
+
+    async def run(self, *arguments):
+        process = await self.start(*arguments)
+        output, _ = await process.communicate()
+        assert process.returncode == 0, output.decode()
+
+    async def serve_readers(self, study):
+        async with Simulator() as telegram:
+            bot = await self.start(
+                "run", study, MATURA_TOKEN=telegram.token, MATURA_API_URL=telegram.url, MATURA_RATE="0"
+            )
+            try:
+                readers = simulated_readers(telegram, require_study(self.folder / study), 4)
+                await asyncio.gather(*(reader.take_part() for reader in readers))
+                assert all(reader.answers for reader in readers)
+            finally:
+                await stop(bot)
+
+    async def open_demo(self):
+        demo = await self.start("demo", "--no-browser")
+        try:
+            url = re.search(r"http://\S+", (await demo.stdout.readline()).decode())[0]
+            async with aiohttp.ClientSession(raise_for_status=True) as browser, browser.get(url) as page:
+                assert "<script" in await page.text()
+        finally:
+            await stop(demo)
+
+
+async def stop(process):
+    process.terminate()
+    await process.communicate()
+
+
+async def try_out(matura):
+    async with asyncio.timeout(240):
+        await matura.run("new", "study")
+        await matura.run("check", "study")
+        await matura.serve_readers("study")
+        await matura.run("report", "--out", "report")
+        assert "simulated" in (matura.folder / "report" / "report.html").read_text("utf-8")
+        await matura.open_demo()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--source")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="matura-installed-") as name:
+        asyncio.run(try_out(Installed(install(options.python, options.source, Path(name)), Path(name))))
+    print("The installed Matura works.")
