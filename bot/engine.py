@@ -94,6 +94,7 @@ class Work:
     receipts_taken: int = 0
     _before: dict[int, Person] = field(default_factory=dict)
     _waiting: Counter[int] = field(default_factory=Counter)
+    _coming: Counter[Priority] = field(default_factory=Counter)
 
     @property
     def db(self) -> Database:
@@ -113,6 +114,7 @@ class Work:
             if queued + self._waiting[item.chat] >= _MOST_WAITING:
                 return
         self._waiting[item.chat] += 1
+        self._coming[item.priority] += 1
         self.queued.append(Queued(next(self.engine.outbox_ids), item))
 
     async def fetch(self, accounts: Iterable[int]) -> None:
@@ -132,7 +134,7 @@ class Work:
     async def converse(self, event: Event) -> None:
         engine, before = self.engine, await self.person(event.chat)
         if isinstance(event, Tapped):
-            self.world.congested = engine.sender.congested(len(self.queued))
+            self.world.congested = engine.sender.congested(self._coming)
         turn = respond(before, event, self.world)
         if turn.farewell:
             # The texts met outlive the enrolment, so they are stored while it still names their study.

@@ -74,8 +74,8 @@ class Sender:
     def waiting(self, chat: int) -> int:
         return len(self._lines[chat].parcels) if chat in self._lines else 0
 
-    def congested(self, also: int) -> frozenset[Priority]:
-        return self._gate.congested(also)
+    def congested(self, coming: Counter[Priority]) -> frozenset[Priority]:
+        return self._gate.congested(coming)
 
     async def close(self, patience: float) -> None:
         """What is not sent in time stays in the outbox for the next run."""
