@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +6,7 @@ from content.importers.aligned import Request, import_aligned
 from content.importers.belebele import import_belebele
 from content.problems import Refusal
 from content.reading.names import from_file_name, to_file_name
-from study_forms import delimited, errors, loaded, write
+from study_forms import belebele, delimited, errors, loaded, write
 
 
 @pytest.fixture(autouse=True)
@@ -151,26 +149,6 @@ def test_any_name_survives_as_a_file_name(name):
     file_name = to_file_name(name)
     assert from_file_name(file_name) == name
     assert not set(file_name) & set('/\\:"\0') and not file_name.startswith((".", "~", "con", "NUL"))
-
-
-def belebele(path, dialect, change=lambda row: row):
-    """Ten passages of two questions. Pairs of passages share a link and differ in their split."""
-    rows = [
-        {
-            "link": f"https://example.org/wiki/Page_{n // 2}",
-            "split": ("dev", "devtest")[n % 2],
-            "question_number": number,
-            "flores_passage": f"{dialect} passage {n}.\nMore.",
-            "question": f"{dialect} question {n}?",
-            **{f"mc_answer{option}": f"option {option}" for option in range(1, 5)},
-            "correct_answer_num": str(n % 4 + 1) if number == 1 else n % 4 + 1,
-            "dialect": dialect,
-        }
-        for n in range(10)
-        for number in (2, 1)
-    ]
-    rows = rows if dialect == "eng_Latn" else rows[::-1]
-    return write(path / f"{dialect}.jsonl", "".join(json.dumps(change(row)) + "\n" for row in rows))
 
 
 def test_belebele_then_aligned_gives_a_study(tmp_path):

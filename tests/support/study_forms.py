@@ -118,3 +118,23 @@ def warnings(path):
     checked = load_study(path)
     assert checked.study, checked.errors
     return [str(problem) for problem in checked.problems if problem.level is Level.WARNING]
+
+
+def belebele(path, dialect, change=lambda row: row, passages=10):
+    """Two questions a passage. Pairs of passages share a link and differ in their split."""
+    rows = [
+        {
+            "link": f"https://example.org/wiki/Page_{n // 2}",
+            "split": ("dev", "devtest")[n % 2],
+            "question_number": number,
+            "flores_passage": f"{dialect} passage {n}.\nMore.",
+            "question": f"{dialect} question {n}?",
+            **{f"mc_answer{option}": f"option {option}" for option in range(1, 5)},
+            "correct_answer_num": str(n % 4 + 1) if number == 1 else n % 4 + 1,
+            "dialect": dialect,
+        }
+        for n in range(passages)
+        for number in (2, 1)
+    ]
+    rows = rows if dialect == "eng_Latn" else rows[::-1]
+    return write(path / f"{dialect}.jsonl", "".join(json.dumps(change(row)) + "\n" for row in rows))
