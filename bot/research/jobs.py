@@ -23,6 +23,7 @@ from content.problems import Refusal
 _LONGEST_JOB_SECONDS = 15 * 60
 _DOWNLOAD_TRIES = 5
 _WORKER_TRIES = 2
+_PAUSE_SECONDS = 1
 
 
 async def keep_working(engine: Engine, api: Api, database: Path, faults: Faults) -> None:
@@ -52,7 +53,7 @@ async def _outcome(job: Job, api: Api, database: Path) -> Outcome:
                 if outcome := await in_another_process(Order(job, database, upload)):
                     return outcome
                 # The signal that ended it may be stopping the bot too, which leaves the job to the next run.
-                await asyncio.sleep(1)
+                await asyncio.sleep(_PAUSE_SECONDS)
     except TimeoutError:
         return failure(job, say("cause_slow"))
     return failure(job, say("cause_died"))
@@ -84,13 +85,13 @@ async def in_another_process(order: Order) -> Outcome | None:
 
 
 async def _download(api: Api, file_id: str) -> bytes:
-    for pause in range(1, _DOWNLOAD_TRIES):
+    for failures in range(1, _DOWNLOAD_TRIES):
         try:
             return await api.download(file_id)
         except BadRequest:
             raise
         except TelegramError:
-            await asyncio.sleep(pause)
+            await asyncio.sleep(failures * _PAUSE_SECONDS)
     return await api.download(file_id)
 
 

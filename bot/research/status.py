@@ -62,7 +62,7 @@ def _forecast(left: int, tally: Tally, now: float) -> str:
     if count < 2 or tally.first_ended is None:
         return say("done_unknown")
     seconds = left * min(window, now - tally.first_ended) / count
-    return say("done_in", duration=roughly(max(60, seconds)))
+    return say("done_in", duration=roughly(max(120, seconds)))
 
 
 def _cell_lines(run: Run, places: Places) -> list[str]:

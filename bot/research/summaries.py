@@ -7,12 +7,12 @@ from bot.conversation.cards import paragraphs
 from bot.research.wording import say
 
 
-def summary(brief: Brief, intro: str) -> str:
+def summary(brief: Brief, intro: str, *, anytime: bool) -> str:
     attention = "\n".join(say("attention", text=text) for text in brief.attention)
     read = [system for system in brief.systems if system.sittings]
-    legend = [say("scores_legend")] * any(system.low is not None for system in read)
+    legend = say("legend_anytime" if anytime else "legend") * any(one.low is not None for one in read)
     scores = [line for system in brief.systems for line in _lines(system)] if read else []
-    return paragraphs(intro, *brief.verdict, attention, "\n".join(scores), *legend)
+    return paragraphs(intro, *brief.verdict, attention, "\n".join(scores), legend)
 
 
 def _lines(system: SystemLine) -> Iterator[str]:

@@ -56,7 +56,8 @@ def _report(order: Order, _: Path) -> Outcome:
     job = order.job
     data = dataset(extract(order.database, job.study))
     found, page = (brief(data, anytime_only=True), b"") if job.task is Task.DIGEST else report_page(data)
-    told = messages(0, summary(found, job.intro), job.heading)
+    anytime = job.task is Task.DIGEST or not data.standing.single_look
+    told = messages(0, summary(found, job.intro, anytime=anytime), job.heading)
     if found.figure:
         figure = Attachment(f"{job.study}.png", found.figure, photo=True)
         told.append(Message(0, "", priority=Priority.RESEARCH, attachment=figure))

@@ -31,16 +31,13 @@ async def exclude_or_include(request: Request) -> None:
             paragraphs(say(f"{request.command}_already", subject=name), _by_rule(subject, excluding))
         )
     reason = " ".join(request.words)
-    if len(reason) > _LONGEST_REASON:
-        raise Refusal(say("reason_too_long", limit=_LONGEST_REASON))
-    if not reason:
-        await researchers.set_awaiting(
-            request.work.db, request.researcher, f"{request.command} {run.name} {name}"
-        )
+    if not 0 < len(reason) <= _LONGEST_REASON:
+        line = f"{request.command} {run.name} {name}"
+        await researchers.set_awaiting(request.work.db, request.researcher, line)
         await request.office.reread_researchers()
-        request.reply(
-            say(f"{request.command}_reason", subject=name), buttons=one_a_row(button(say("cancel"), "cancel"))
-        )
+        key = "reason_too_long" if reason else f"{request.command}_reason"
+        cancel = one_a_row(button(say("cancel"), "cancel"))
+        request.reply(say(key, subject=name, limit=_LONGEST_REASON), buttons=cancel)
         return
     if isinstance(subject, Question):
         excluded = run.excluded_questions ^ {(subject.text, subject.id)}

@@ -1,0 +1,121 @@
+"""Exclusions, the table for payments, and recruiting with outside ids."""
+
+from bot.research.wording import say
+from labs import csv_rows, files_of, quick_study
+from small_studies import with_question
+
+CODES = {"finished": "DONE", "screened_out": "SCREENED", "failed_check": "https://pay.example/failed"}
+
+
+def pseudonyms(lab):
+    return list(lab.data("small").participants["participant"])
+
+
+async def table(lab, command, name):
+    return csv_rows(files_of(await lab.send(command))[name])
+
+
+async def test_exclusions_and_their_reasons_reach_the_report(lab):
+    lab.skipped = set()
+    await lab.start(quick_study(systems=("alpha",)))
+    await lab.read(picks=lambda chat: "wrong" if "Question 2" in chat else "right")
+    await lab.read(picks=lambda chat: "wrong")
+    careful, careless = pseudonyms(lab)
+    await lab.send(f"/exclude {careless.upper()} wrote <b>sorry</b> & left")
+    await lab.send("/exclude T1/Q2 two options are right")
+    await lab.send(f"/exclude {careful} by mistake")
+    await lab.send(f"/include {careful} it was a slip")
+
+    said = await lab.send("/report")
+
+    assert "alpha: 100% right · 1 sitting" in said[1].text
+    page = files_of(said)["report.html"].decode()
+    for listed in (careless, "wrote &lt;b&gt;sorry&lt;/b&gt; &amp; left", "two options are right", "a slip"):
+        assert listed in page
+
+
+async def test_by_buttons_the_reason_is_asked_for_and_may_come_after_a_restart(lab):
+    await lab.start(quick_study())
+    await lab.read()
+    await lab.send("/exclude")
+    await lab.tap("A question")
+    assert await lab.tap(1) == say("exclude_reason", subject="t1/q2")
+    await lab.start()
+    assert await lab.ask("x" * 301) == say("reason_too_long", limit=300)
+    await lab.send("ambiguous")
+    assert list(lab.data().answers["excluded"]) == [0, 1, 0]
+
+    await lab.send("/include")
+    await lab.tap(0)
+    await lab.send("it is fine")
+    assert list(lab.data().answers["excluded"]) == [0, 0, 0]
+
+
+async def test_anything_else_ends_the_wait_for_a_reason(lab):
+    await lab.start(quick_study())
+    for other in ("/status", "/language"):
+        await lab.send("/exclude t1/q1")
+        await lab.send(other)
+        assert await lab.ask("hello") == say("hint")
+    assert lab.data().decisions == ()
+
+
+async def test_an_excluded_readers_place_is_filled_again(lab):
+    await lab.start(quick_study(readers_per_cell=1), quick_study(name="other"))
+    await lab.read("small_ann")
+    assert "No study has a participant or question “bob”" in await lab.ask("/exclude bob cheated")
+    assert "Several studies have “t1/q1”" in await lab.ask("/exclude t1/q1 unclear")
+
+    await lab.send("/exclude ann cheated")
+    await lab.read()
+    await lab.read()
+
+    sittings = lab.data("small").sittings
+    assert list(sittings["left_out"]) == ["researcher", "", ""]
+    assert set(sittings.query("scored == 1")["system"]) == {"alpha", "beta"}
+
+
+async def test_include_does_not_override_a_failed_check_but_excluding_the_check_does(lab):
+    await lab.start(with_question(quick_study(), "q3", tags=("check",)))
+    await lab.read(picks=lambda chat: "wrong")
+    assert "own rules (failed check)" in await lab.ask(f"/include {pseudonyms(lab)[0]} please")
+    assert list(lab.data().sittings["scored"]) == [0]
+    await lab.send("/exclude t1/q3 an unfair check")
+    assert list(lab.data().sittings["scored"]) == [1]
+
+
+async def test_each_ending_has_its_code_and_its_row_for_payment_whatever_the_score(lab):
+    intake = [
+        {"id": "name", "question": "Name?"},
+        {"id": "age", "question": "Age?", "options": ["young", "old"]},
+    ]
+    study = quick_study(completion=CODES, ask_outside_id=True, ask_translator=True, intake=intake)
+    await lab.start(with_question(study, "q3", tags=("check",)))
+    people = [
+        await lab.read("small_a1", types="=Ann"),
+        await lab.read("small_b2", picks=lambda chat: "right" if "Question 3" in chat else "wrong"),
+        await lab.read("small_c3", picks=lambda chat: "wrong"),
+        await lab.read("small_d4", level="Basic"),
+        await lab.read(types="e5"),
+    ]
+    codes = [CODES[ending] for ending in ("finished", "finished", "failed_check", "screened_out", "finished")]
+
+    rows = await table(lab, "/payments", "payments.csv")
+
+    assert all(code in person.chat.transcript for person, code in zip(people, codes, strict=True))
+    assert [row["outside_id"] for row in rows] == ["a1", "b2", "c3", "d4", "e5"]
+    assert [row["completion"] for row in rows] == codes
+    assert rows[0]["intake_name"] == "'=Ann"
+    assert not any(pseudonym in str(rows) for pseudonym in pseudonyms(lab))
+    first = (await table(lab, "/export", "participants.csv"))[0]
+    assert (first["intake_age"], first["used_translator"]) == ("young", "0")
+    assert "intake_name" not in first
+
+
+async def test_a_second_account_with_the_same_outside_id_is_flagged(lab):
+    await lab.start(quick_study())
+    await lab.read("small_5f3a")
+    await lab.read("small_5f3a")
+    assert ["shared_id" in flags for flags in lab.data().sittings["flags"]] == [False, True]
+    assert [row["shared_id"] for row in await table(lab, "/payments", "payments.csv")] == ["0", "1"]
+    assert ", ".join(pseudonyms(lab)) in await lab.ask("/exclude 5f3a twice")
