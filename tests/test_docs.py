@@ -1,0 +1,136 @@
+"""The manual's commands work, its links lead somewhere, and nothing that users can type is left out."""
+
+import asyncio
+import re
+import shlex
+from pathlib import Path
+
+import openpyxl
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from bot.cli.app import app
+from bot.conversation.rules import COMMANDS
+from bot.rehearsal import Rehearsal
+from bot.research import desk
+from bot.simulator import Simulator
+from content.loading import require_study
+from content.settings import Completion, Intake, Settings
+from study_forms import belebele
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+BLOCK = re.compile(r"^ *```.*?\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+
+
+def examples(page):
+    """The lines of a page's code blocks that are commands to type, and not a synopsis."""
+    lines = (line.strip() for block in BLOCK.findall(PAGES[page]) for line in block.splitlines())
+    return [line for line in lines if re.match(r"matura |# translate ", line) and "[" not in line]
+
+
+def leaves(command, name="matura"):
+    if not hasattr(command, "commands"):
+        return {name: command}
+    return {k: v for word, own in command.commands.items() for k, v in leaves(own, f"{name} {word}").items()}
+
+
+def test_every_command_option_and_variable_is_documented():
+    for name, command in leaves(typer.main.get_command(app)).items():
+        assert f"`{name}" in PAGES["docs/commands.md"]
+        told = "\n".join(text for text in PAGES.values() if name in text)
+        for option in (one for one in command.params if one.param_type_name == "option"):
+            assert any(flag in told for flag in (*option.opts, *option.secondary_opts)), (name, option.opts)
+            assert (option.envvar or "") in told
+
+
+def test_every_chat_command_is_documented():
+    assert [name for name in COMMANDS if f"`/{name}" not in PAGES["docs/taking-part.md"]] == []
+    assert [name for name in desk.COMMANDS if f"`/{name}" not in PAGES["docs/chat.md"]] == []
+
+
+def test_every_setting_is_documented():
+    page = PAGES["docs/study-format.md"]
+    names = [name for model in (Settings, Intake, Completion) for name in model.model_fields]
+
+    assert [name for name in names if not re.search(rf"[`.]{name}[`.]", page)] == []
+
+
+def test_every_link_leads_to_a_file_and_heading_and_every_page_is_listed():
+    for page, text in PAGES.items():
+        assert page == "README.md" or f"({page})" in PAGES["README.md"]
+        for file, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', BLOCK.sub("", text)):
+            target = ROOT / page if not file else (ROOT / page).parent / file
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], (
+                    page,
+                    anchor,
+                )
+
+
+def test_every_path_that_the_architecture_names_exists():
+    named = re.findall(r"`([\w./]+(?:/|\.py|\.toml))`", PAGES["docs/architecture.md"])
+    homes = [ROOT, ROOT / "bot", ROOT / "bot" / "conversation"]
+
+    assert [path for path in named if not any((home / path).exists() for home in homes)] == []
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
+async def test_the_commands_on_a_page_run_in_turn(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # A server is stopped as soon as it has started.
+    stopped = asyncio.Event()
+    stopped.set()
+    monkeypatch.setattr("bot.cli.signals.stop_on_signals", lambda: stopped)
+    monkeypatch.setattr("bot.logs.start_logging", lambda *_, **__: None)
+    monkeypatch.setattr("typer.launch", lambda url: None)
+    bring_the_first_studys_files()
+    for language in ("pol_Latn", "eng_Latn"):
+        belebele(tmp_path, language, passages=25)
+
+    async with Simulator() as telegram:
+
+        async def matura(line):
+            environment = {"MATURA_TOKEN": telegram.token, "MATURA_API_URL": telegram.url, "MATURA_DB": None}
+            words = shlex.split(line, comments=True)[1:]
+            result = await asyncio.to_thread(CliRunner().invoke, app, words, env=environment)
+            assert result.exit_code == 0, (line, result.output, result.exception)
+
+        if page not in ("README.md", "docs/first-study.md"):
+            await matura(examples("docs/first-study.md")[0])
+            await gather_answers(require_study(Path("my-study")))
+            await matura("matura export")
+        for line in examples(page):
+            if line.startswith("#"):
+                translate(Path(line.split()[2].rstrip(",")))
+            else:
+                await matura(line)
+
+
+def bring_the_first_studys_files():
+    page = PAGES["docs/first-study.md"]
+    for system in ("deepl", "google", "ours"):
+        Path(f"{system}.txt").write_text(BLOCK.findall(page)[0], "utf-8")
+    book = openpyxl.Workbook()
+    for row in re.findall(r"^\| ((?:text|\d) \|.*) \|$", page, re.MULTILINE):
+        book.active.append(row.split(" | "))
+    book.save("questions.xlsx")
+
+
+def translate(source):
+    for system in ("deepl", "google"):
+        lines = (f"{system} says: {line}" for line in source.read_text("utf-8").splitlines())
+        Path(f"{system}.txt").write_text("\n".join(lines), "utf-8")
+
+
+async def gather_answers(study):
+    rehearsal = Rehearsal(study, dict.fromkeys(study.systems, 0.7), dropout=0, seed=1)
+    for _ in range(40):
+        rehearsal.add_reader(wall=0)
+    await rehearsal.store(Path("matura.db"))
