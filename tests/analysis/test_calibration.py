@@ -20,7 +20,7 @@ def test_equal_systems_seldom_get_a_winner_however_often_one_looks(name, studies
 def test_planned_power_comes_true(name, studies):
     shape = SHAPES[name]
     difference = shape.planner.difference_for(shape.readers)
-    found = rates(contest(shape, difference, seed, others=0.5) for seed in range(studies))
+    found = rates(contest(shape, difference, seed) for seed in range(studies))
     assert found["power"] == pytest.approx(0.8, abs=3 * (0.8 * 0.2 / studies) ** 0.5)
 
 

@@ -36,12 +36,16 @@ TARGETS = {
 
 
 def ties(options):
-    for dropout in (0, 0.2):
-        # Each run has seeds of its own, so that the two are independent evidence.
-        seeds = range(options.studies, 2 * options.studies) if dropout else range(options.studies)
-        for name in options.designs:
-            outcomes = (tie(SHAPES[name], seed, dropout) for seed in seeds)
-            yield f"{name}, equal systems, {dropout:.0%} dropout", rates(outcomes)
+    for name in options.designs:
+        yield f"{name}, equal systems", rates(tie(SHAPES[name], seed) for seed in range(options.studies))
+
+
+def dropout(options, share=0.2):
+    # Seeds of its own, so that it is evidence independent of `ties`.
+    seeds = range(options.studies, 2 * options.studies)
+    for name in options.designs:
+        outcomes = (tie(SHAPES[name], seed, share) for seed in seeds)
+        yield f"{name}, equal systems, {share:.0%} dropout", rates(outcomes)
 
 
 def plans(options):
@@ -49,10 +53,11 @@ def plans(options):
         shape = SHAPES[name]
         difference = shape.planner.difference_for(shape.readers)
         running = shape.planner.power(shape.readers, difference, single_look=False)
-        for others, where in ((0.5, "others midway"), (0, "one system ahead of all")):
-            outcomes = (contest(shape, difference, seed, others) for seed in range(options.studies))
-            title = f"{name}, the planned {difference * 100:.1f} points, {where}"
-            yield title, rates(outcomes) | {"planned power of the anytime test": running}
+        found = rates(contest(shape, difference, seed) for seed in range(options.studies))
+        yield (
+            f"{name}, the planned {difference * 100:.1f} points",
+            found | {"planned power of the anytime test": running},
+        )
 
 
 def pilots(options, pilot_readers=30):
@@ -84,7 +89,7 @@ def texts(options, difference=0.15):
 
 
 def main():
-    parts = {part.__name__: part for part in (ties, plans, pilots, texts)}
+    parts = {part.__name__: part for part in (ties, dropout, plans, pilots, texts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000)
     parser.add_argument("--designs", nargs="+", choices=SHAPES, default=list(SHAPES))

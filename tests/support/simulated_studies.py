@@ -75,21 +75,27 @@ def gather(model, cells, readers, texts_each, rng, dropout=0.0):
     systems = list(dict.fromkeys(cell.system for cell in cells))
     rate = 1 - (1 - dropout) ** (1 / texts_each)
     hazard = dict(zip(systems, np.linspace(rate / 2, rate * 3 / 2, len(systems)).tolist(), strict=True))
-    fill, rows = Counter(dict.fromkeys(cells, 0)), []
+    place = {cell: index for index, cell in enumerate(cells)}
+    texts = pd.factorize(np.array([cell.text for cell in cells]))[0]
+    fill, rows = np.zeros(len(cells)), []
     for first in range(0, len(readers), AT_ONCE):
-        reading = {reader: (cells, Counter()) for reader in readers[first : first + AT_ONCE]}
+        reading = {reader: (np.zeros(len(cells)), Counter()) for reader in readers[first : first + AT_ONCE]}
         for _ in range(texts_each):
             running = {}
-            for reader, (unmet, seen) in reading.items():
-                running[reader] = least_filled(unmet, fill, seen, rng)
-                fill[running[reader]] += 1
+            for reader, (met, seen) in reading.items():
+                # Only the emptiest cells can be chosen, and finding them here halves the time.
+                levels = fill + met
+                emptiest = (levels == levels[levels.argmin()]).nonzero()[0].tolist()
+                running[reader] = least_filled(map(cells.__getitem__, emptiest), {}, seen, rng)
+                fill[place[running[reader]]] += 1
             for reader, cell in running.items():
-                unmet, seen = reading.pop(reader)
+                met, seen = reading[reader]
                 if rng.random() < hazard[cell.system]:
-                    fill[cell] -= 1
+                    fill[place[cell]] -= 1
+                    del reading[reader]
                     continue
                 seen[cell.system] += 1
-                reading[reader] = ([other for other in unmet if other.text != cell.text], seen)
+                met[texts == texts[place[cell]]] = np.inf
                 right = [rng.random() < chance for chance in model.chances(reader, cell).tolist()]
                 rows.append((reader, cell.text, cell.system, sum(right) / len(right), len(right)))
     return pd.DataFrame(rows, columns=["participant", "text", "system", "score", "answers"])
@@ -155,8 +161,8 @@ def outer_pair(found):
     return next(pair for pair in found.pairs if (pair.a, pair.b) == (first, last))
 
 
-def contest(shape, difference, seed, others):
-    qualities = apart(shape.study.systems, difference, others)
+def contest(shape, difference, seed):
+    qualities = apart(shape.study.systems, difference, others=Random(f"others {seed}").random())
     found = at_the_end(run_study(shape, qualities, seed), shape.study.systems)
     pair = outer_pair(found)
     return {
