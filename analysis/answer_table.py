@@ -11,7 +11,9 @@ from analysis import codebook
 from analysis.phrases import counted, one_line
 from analysis.scoring import OUTCOMES
 from analysis.spreadsheet import restore
+from content import limits
 from content.problems import Refusal
+from content.study import NO_TEXT
 from content.tables import Layout, read_table
 
 _IDS = ("participant", "text", "system", "question")
@@ -33,9 +35,16 @@ def read_answer_table(path: Path) -> pd.DataFrame:
     if not table.rows:
         raise Refusal(f"{table.name}: has a header but no answers")
     rows = pd.DataFrame(table.columns, index=table.rows)
+    for name, most in (("system", limits.SYSTEMS), ("text", limits.TEXTS)):
+        if (count := rows[name].nunique()) > most:
+            raise Refusal(
+                f'{table.name}: the column "{name}" has {count:,} different values, and the limit is '
+                f"{most:,}; see that it holds the {name}'s name"
+            )
     faults: list[tuple[int, str]] = []
     for name in table.columns:
-        rows[name] = _converted(rows[name], _reader(name), faults)
+        cells = rows[name]
+        rows[name] = _times(cells, faults) if name == "seconds" else _converted(cells, _reader(name), faults)
     if not faults and "outcome" in rows:
         faults = _contradictions(rows)
     if faults:
@@ -59,18 +68,30 @@ def _converted(cells: pd.Series, read: Callable[[str], object], faults: list[tup
     return cells if all(cell == value for cell, value in values.items()) else cells.map(values)
 
 
+def _times(cells: pd.Series, faults: list[tuple[int, str]]) -> pd.Series:
+    """Times seldom repeat, so the plain ones are converted all at once."""
+    times = pd.to_numeric(cells, errors="coerce").astype(float)
+    odd = ~times.between(0, 1e9)
+    times[odd] = _converted(cells[odd], _seconds, faults).astype(float)
+    return times
+
+
 def _reader(column: str) -> Callable[[str], object]:
     if column in _FLAGS:
         return _flag
     if column in _CHOICES:
         return lambda cell: _choice(cell, _CHOICES[column])
-    return _seconds if column == "seconds" else _id if column in _IDS else restore
+    return _system if column == "system" else _id if column in _IDS else restore
 
 
 def _id(cell: str) -> str:
     if not cell:
         raise ValueError("fill it in on every row")
     return restore(cell)
+
+
+def _system(cell: str) -> str:
+    return NO_TEXT if re.fullmatch(r"no[-_ ]?text", cell, re.IGNORECASE) else _id(cell)
 
 
 def _flag(cell: str) -> int:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis import questions
 from analysis.findings import Findings
-from analysis.phrases import counted, one_line, percent
+from analysis.phrases import counted, named, one_line, percent
 from analysis.scoring import COMPLETED
 
 _ALARM = 0.005
@@ -34,7 +34,7 @@ def _losing_readers(ended: pd.DataFrame) -> Iterator[str]:
         elsewhere = (all_lost - gone) / (everyone - size)
         if gone / size - elsewhere >= 0.05:
             yield (
-                f"{system} is losing its readers: {gone:,} of {size:,} sittings abandoned, against "
+                f"{named(system)} is losing its readers: {gone:,} of {size:,} sittings abandoned, against "
                 f"{percent(elsewhere)} for the others. Those who stayed may flatter it."
             )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from analysis.comparison import Comparison, PairDifference
 from analysis.measure import INFORMATIVENESS, Measure, known, sides
-from analysis.phrases import listed
+from analysis.phrases import listed, named
 
 _WORDS = {
     INFORMATIVENESS: ("understood", "better", "best"),
@@ -38,8 +38,8 @@ def ranking_claims(measure: Measure) -> list[Claim]:
     claims = []
     for beaten, winners in groups.items():
         alone_on_top = len(beaten) == len(ranked) - 1 > 1
-        place = best if alone_on_top else f"{better} than {listed(beaten)}"
-        who = "every other system" if len(winners) == len(ranked) - 1 > 2 else listed(winners)
+        place = best if alone_on_top else f"{better} than {listed(map(named, beaten))}"
+        who = "every other system" if len(winners) == len(ranked) - 1 > 2 else listed(map(named, winners))
         pairs = tuple(won[winner, loser] for winner in winners for loser in beaten)
         claims.append(Claim(f"Readers {verb} {who} {place}", pairs))
     return claims
@@ -52,11 +52,37 @@ def step_claims(measure: Measure, steps: Comparison) -> list[Claim]:
     claims = []
     for verb, sign in (("rose", 1), ("fell", -1)):
         if moved := tuple(pair for pair in single if pair.winner and sign * known(pair.difference) > 0):
-            claims.append(Claim(f"{subject} {verb} {listed(f'from {p.a} to {p.b}' for p in moved)}", moved))
+            claims.append(Claim(f"{subject} {verb} {listed(map(span, moved))}", moved))
     if whole.winner:
         verb = "rose" if whole.winner == whole.b else "fell"
-        claims.append(Claim(f"{subject} {verb} over the whole way from {whole.a} to {whole.b}", (whole,)))
+        claims.append(Claim(f"{subject} {verb} overall {span(whole)}", (whole,)))
     return claims
+
+
+def span(step: PairDifference) -> str:
+    return f"from {named(step.a)} to {named(step.b)}"
+
+
+def lead_name(pair: PairDifference) -> str:
+    return " over ".join(map(named, sides(pair)))
+
+
+def leads(measure: Measure, claim: Claim) -> str:
+    """A sentence on how large the claim's gaps are."""
+    pairs = sorted(claim.pairs, key=lambda pair: round(abs(known(pair.difference)), 9))
+    if len(pairs) > 2:
+        ends = f"from {lead_name(pairs[0])} to {lead_name(pairs[-1])}"
+        return f"The leads are {margin(measure, claim)}, ranging {ends}."
+    return " ".join(f"{' leads '.join(map(named, sides(pair)))} by {measure.lead(pair)}." for pair in pairs)
+
+
+def steps_in_doubt(steps: Comparison) -> str:
+    """Empty where every single step is significant."""
+    found = [pair.winner is not None for pair in steps.pairs[:-1]]
+    return (
+        f"No {'other ' * any(found)}single step is significant. That does not mean no effect: "
+        "a small step takes many readers to detect."
+    ) * (not all(found))
 
 
 def margin(measure: Measure, claim: Claim) -> str:

@@ -37,6 +37,7 @@ class Dataset:
     """The four tables have the columns of `analysis.codebook`.
 
     Ids and labels are strings ("" when empty), 0/1 columns are integers, and a missing number is NaN.
+    `notes` are warnings about the data, and `simulation` says how simulated readers were set up.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Dataset:
     planned_sittings: int | None = None
     decisions: tuple[Decision, ...] = ()
     notes: tuple[str, ...] = ()
+    simulation: str = ""
 
     @property
     def simulated_readers(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from analysis import scoring
@@ -67,12 +68,16 @@ class Findings:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        cells = scoring.cell_scores(self.answers, self.comprehension.scores)
+        cells = scoring.cell_scores(self.answers, self._scores)
         return cells.assign(direction=self.directions(cells))
 
     @cached_property
     def comprehension(self) -> Measure:
-        return self._measure(INFORMATIVENESS, scoring.sitting_scores(self.answers))
+        return self._measure(INFORMATIVENESS, self._scores)
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        return scoring.sitting_scores(self.answers)
 
     @cached_property
     def ratings(self) -> list[Measure]:
@@ -107,8 +112,10 @@ class Findings:
 
     def compare(self, scores: pd.DataFrame, pairs: Pairs | None = None) -> Comparison:
         # A text in two languages counts as two texts.
+        text, reader = (scores.groupby(keys).ngroup().to_numpy() for keys in (scoring.TEXT, ["participant"]))
         return compare(
-            scores.assign(text=scores.groupby(scoring.TEXT).ngroup()),
+            # Sums depend on their order in the last digits, and the order of the rows must not matter.
+            scores.assign(text=text, participant=reader).iloc[np.lexsort((text, reader))],
             systems=self.systems,
             planned_sittings=self.dataset.planned_sittings,
             single_look=self.single_look,

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from analysis.dataset import Dataset
 from analysis.findings import Findings
-from analysis.phrases import number, one_line, percent
+from analysis.phrases import natural, number, one_line, percent
 
 _TERMINAL_TEXTS = 20
 
@@ -26,7 +26,7 @@ class MaturaTables:
 
 def matura_tables(cells: pd.DataFrame, systems: Sequence[str]) -> MaturaTables:
     """`cells` has text, direction, system, sittings and matura_score. Averages weight cells by sittings."""
-    levels = [cells.assign(direction="", row="All texts")]
+    levels = [cells.assign(direction="", row="All texts")] if cells["text"].nunique() > 1 else []
     if cells["direction"].nunique() > 1:
         levels.append(cells.assign(row=cells["direction"]))
     levels.append(cells.assign(row=cells["text"]))
@@ -35,9 +35,11 @@ def matura_tables(cells: pd.DataFrame, systems: Sequence[str]) -> MaturaTables:
     stacked["points"] = stacked["weight"] * stacked["matura_score"]
     stacked["column"] = stacked["system"].map({system: place for place, system in enumerate(systems)})
     stacked = pd.concat([stacked, stacked.assign(column=len(systems))])
+    keys = ["level", "direction", "row"]
+    order = sorted(stacked.set_index(keys).index.unique(), key=lambda key: (*key[:2], natural(key[2])))
     points, weight, sittings = (
-        stacked.pivot_table(name, ["level", "direction", "row"], "column", "sum")
-        .reindex(columns=range(len(systems) + 1))
+        stacked.pivot_table(name, keys, "column", "sum")
+        .reindex(index=order, columns=range(len(systems) + 1))
         .fillna(0)
         for name in ("points", "weight", "sittings")
     )

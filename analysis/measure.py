@@ -27,7 +27,7 @@ class Measure:
 
     @property
     def unit(self) -> str:
-        return "rating points" if self.is_rating else "points"
+        return "rating points" if self.is_rating else "percentage points"
 
     @property
     def ranked(self) -> list[SystemScore]:
@@ -58,8 +58,9 @@ class Measure:
     def show_gap(self, share: float | None, *, signed: bool = True) -> str:
         return phrases.number(self.gap(share), 2 if self.is_rating else 1, signed=signed)
 
-    def show_levels(self, interval: Interval) -> str:
-        low, high = (phrases.number(self.level(end), 2 if self.is_rating else 1) for end in interval)
+    def show_levels(self, interval: Interval, *, rough: bool = False) -> str:
+        digits = (2 if self.is_rating else 1) - rough
+        low, high = (phrases.number(self.level(end), digits) for end in interval)
         return "" if math.isnan(interval.low) else f"{low} to {high}"
 
     def show_gaps(self, interval: Interval | None) -> str:
@@ -69,9 +70,9 @@ class Measure:
 
     def lead(self, pair: PairDifference) -> str:
         """The gap between two systems, from the side of the one ahead."""
-        seen = from_the_leader(pair, self.interval(pair))
-        size = self.show_gap(abs(known(pair.difference)), signed=False)
-        return f"{size} {self.unit} (95% interval {self.show_gaps(seen)})"
+        gaps = (abs(known(pair.difference)), *from_the_leader(pair, self.interval(pair)))
+        size, low, high = (self.show_gap(gap, signed=False) for gap in gaps)
+        return f"{size} {self.unit} (95% interval {low} to {high})"
 
 
 def known(figure: float | None) -> float:

@@ -6,8 +6,9 @@ import regex
 
 from content.study import Question
 
-_WHOLE_UP_TO = 450
+WHOLE_UP_TO = 450
 _LONGEST = 900
+_AND_MORE = "\N{NO-BREAK SPACE}…"
 _SENTENCE_END = regex.compile(
     r"(?<=[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\"']*\s+|[。！？]|\n)(?=[^\s\p{Pe}\p{Pf}])"
 )
@@ -31,7 +32,7 @@ def passages(question: Question, source: str, translations: Mapping[str, str]) -
         anchor = clue | _grams(sentence)
     excerpts = {}
     for system, some in sentences.items():
-        if len(translations[system]) <= _WHOLE_UP_TO:
+        if len(translations[system]) <= WHOLE_UP_TO:
             excerpts[system] = translations[system]
         elif quoted and len(some) == len(originals):
             excerpts[system] = _excerpt(some, quoted[0], quoted[-1])
@@ -75,4 +76,4 @@ def _nearest(sentences: list[str], place: float, anchor: set[str]) -> int:
 
 def _excerpt(sentences: list[str], first: int, last: int) -> str:
     words = "".join(sentences[max(first, 0) : last + 1]).strip()
-    return f"{'… ' * (first > 0)}{words}{' …' * (last < len(sentences) - 1)}"
+    return f"{'… ' * (first > 0)}{words}{_AND_MORE * (last < len(sentences) - 1)}"

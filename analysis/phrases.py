@@ -1,6 +1,7 @@
 """Numbers and lists as they stand in sentences and tables."""
 
 import math
+import re
 from collections.abc import Iterable
 
 MISSING = "–"
@@ -39,6 +40,16 @@ def listed(items: Iterable[str], most: int = 6) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def named(system: str) -> str:
+    """In a sentence, systems called "raw" or "words" would read as its own words."""
+    return f"“{one_line(system)}”"
+
+
+def natural(name: str) -> list[str]:
+    """A sort key that puts t2 before t10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)]
 
 
 def one_line(text: str, most: int | None = None) -> str:

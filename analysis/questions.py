@@ -49,13 +49,8 @@ def gaps(replies: pd.DataFrame) -> pd.DataFrame:
 
     Each system is tested against the rest: Bonferroni's correction within a question, Holm's over them.
     """
-    cells = _totals(replies, [*QUESTION, "system"]).reset_index()
-    cells = cells[cells.groupby(QUESTION)["system"].transform("size") > 1]
-    total = cells.groupby(QUESTION)[["answers", "correct"]].transform("sum")
-    n, all_n = cells["answers"], total["answers"]
-    above = against_the_rest(cells["correct"], n, total["correct"], all_n)
-    below = against_the_rest(n - cells["correct"], n, all_n - total["correct"], all_n)
-    cells = cells.assign(p=2 * np.minimum(above, below), share=cells["correct"] / n)
+    cells = _against_others(replies)
+    cells = cells.assign(p=2 * np.minimum(cells["p_above"], cells["p_below"]))
     found = (
         cells.sort_values("share", kind="stable")
         .groupby(QUESTION)
@@ -70,9 +65,33 @@ def gaps(replies: pd.DataFrame) -> pd.DataFrame:
         )
     )
     # With two systems, either against the rest is the same test.
-    p = (found["p"] * found["systems"].where(found["systems"] > 2, 1)).clip(upper=1).to_numpy(dtype=float)
-    found = found.assign(gap=found["best_score"] - found["worst_score"], p=p, p_holm=holm(p))
-    return found.sort_values(["p", "gap"], ascending=[True, False], kind="stable").reset_index()
+    p = found["p"] * found["systems"].where(found["systems"] > 2, 1)
+    # Ranked before p is capped at 1, where every question with few answers would tie.
+    found = found.assign(gap=found["best_score"] - found["worst_score"], p=p)
+    found = found.sort_values(["p", "gap"], ascending=[True, False], kind="stable").reset_index()
+    capped = found["p"].clip(upper=1).to_numpy(dtype=float)
+    return found.assign(p=capped, p_holm=holm(capped))
+
+
+def weakest(replies: pd.DataFrame) -> pd.DataFrame:
+    """For each system that has one, the question on which it falls most clearly below the rest."""
+    cells = _against_others(replies).sort_values("p_below", kind="stable")
+    found = cells[cells["p_below"] < ALPHA].drop_duplicates("system")
+    return found[["system", *QUESTION, "correct", "answers", "others_correct", "others_answers"]]
+
+
+def _against_others(replies: pd.DataFrame) -> pd.DataFrame:
+    cells = _totals(replies, [*QUESTION, "system"]).reset_index()
+    cells = cells[cells.groupby(QUESTION)["system"].transform("size") > 1]
+    total = cells.groupby(QUESTION)[["answers", "correct"]].transform("sum")
+    right, n, all_right, all_n = cells["correct"], cells["answers"], total["correct"], total["answers"]
+    return cells.assign(
+        share=right / n,
+        others_correct=all_right - right,
+        others_answers=all_n - n,
+        p_above=against_the_rest(right, n, all_right, all_n),
+        p_below=against_the_rest(n - right, n, all_n - all_right, all_n),
+    )
 
 
 def health(replies: pd.DataFrame, control: pd.DataFrame, study: Study | None) -> pd.DataFrame:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis import scoring
+from analysis.claims import lead_name
 from analysis.comparison import Comparison, PairDifference
 from analysis.findings import Findings
+from analysis.phrases import listed, named
 
 _USUAL_OPTIONS = 4
 _FLAGGED = "Flagged sittings left out"
@@ -24,6 +26,21 @@ class Variant:
     applies: bool
     comparison: Comparison
     changed: tuple[PairDifference, ...]
+
+    @property
+    def changes(self) -> str:
+        """In words, as a clause."""
+        won = [lead_name(pair) for pair in self.changed if pair.winner]
+        lost = [f"{named(pair.a)} against {named(pair.b)}" for pair in self.changed if not pair.winner]
+        return ", and ".join(
+            f"{listed(pairs, 3)} {'is' if len(pairs) == 1 else 'are'} {now} significant"
+            for pairs, now in ((lost, "no longer"), (won, "now"))
+            if pairs
+        )
+
+    @property
+    def sentence(self) -> str:
+        return f"With {self.rule[0].lower()}{self.rule[1:]}, {self.changes}."
 
 
 def variants(findings: Findings) -> list[Variant]:

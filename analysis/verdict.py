@@ -3,11 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from analysis.claims import Claim, margin, ranking_claims, step_claims, these_texts, widest
+from analysis.claims import (
+    Claim,
+    lead_name,
+    leads,
+    margin,
+    ranking_claims,
+    step_claims,
+    steps_in_doubt,
+    these_texts,
+    widest,
+)
 from analysis.dataset import Standing
 from analysis.findings import Findings
-from analysis.measure import Measure, known, sides
-from analysis.phrases import counted, listed
+from analysis.measure import Measure, known
+from analysis.phrases import counted, listed, named
 from analysis.robustness import Variant
 
 _MOST_CLAIMS = 4
@@ -45,8 +55,9 @@ def verdict(findings: Findings, variants: Sequence[Variant]) -> Verdict:
     if changed := dict.fromkeys((pair.a, pair.b) for variant in variants for pair in variant.changed):
         stands = claims and not any((pair.a, pair.b) in changed for pair in claims[0].pairs)
         headline += f" {'Other differences depend' if stands else 'The result depends'} on the scoring rules."
-        rules = f"{sum(bool(variant.changed) for variant in variants)} of {len(variants)} other scoring rules"
-        details.append(f"Under {rules}, the result changes for {listed((f'{a} against {b}' for a, b in changed), 3)}.")
+        first, *others = (variant for variant in variants if variant.changed)
+        more = f" The result also changes under {counted(len(others), 'other rule')}." * bool(others)
+        details.append(first.sentence + more)
     details += _ratings(findings)
     return Verdict(_label(findings), headline, tuple(details), _basis(findings))
 
@@ -73,7 +84,8 @@ def _label(findings: Findings) -> str:
         findings.dataset.sittings["participant"].nunique(),
     )
     if simulated in (0, everyone):
-        return "These readers are simulated: the figures say nothing about people or real translations."
+        label = "These readers are simulated: the figures say nothing about people or real translations."
+        return f"{label} {findings.dataset.simulation}".strip()
     return f"Simulated readers are mixed in ({simulated:,} of {everyone:,}): do not publish these figures."
 
 
@@ -85,22 +97,36 @@ def _shown(findings: Findings, claims: list[Claim]) -> Iterator[str]:
         else "; not shown for others"
     )
     yield f"{first.words} on {these_texts(measure.all_pairs.texts)}{scope}."
-    yield f"The {'gap is' if len(first.pairs) == 1 else 'gaps are'} {margin(measure, first)}."
+    yield leads(measure, first)
     for claim in claims[1:_MOST_CLAIMS]:
         scope = "; this should hold for new texts too" if claim.holds_for_new_texts else ", on these texts"
         only = measure.all_pairs.texts == 1
         yield f"{claim.words}, by {margin(measure, claim)}{'' if only else scope}."
-    pairs = findings.deciding(measure).pairs
     if more := sum(len(claim.pairs) for claim in claims[_MOST_CLAIMS:]):
         yield f"The report lists {counted(more, 'more difference')}."
-    if undecided := [pair for pair in pairs if not pair.winner]:
-        which = f"{undecided[0].a} and {undecided[0].b}"
-        if len(undecided) > 1:
-            which = f"the other {len(undecided)} {'steps' if findings.decided_by_steps else 'pairs'}"
-        between = "between" if len(undecided) == 1 else "for"
-        yield f"No difference is shown {between} {which}, which does not mean that there is none."
+    yield from _undecided(findings)
+    yield from _unread(findings)
     if not findings.single_look and findings.dataset.standing is not Standing.REACHED_PLAN:
         yield "A winner found by watching the results tends to look better than it is: expect a smaller gap."
+
+
+def _undecided(findings: Findings) -> Iterator[str]:
+    comparison = findings.deciding(findings.primary)
+    pairs = [pair for pair in comparison.pairs if pair.difference is not None and not pair.winner]
+    if findings.decided_by_steps:
+        yield from filter(None, [steps_in_doubt(comparison)])
+    elif len(pairs) == 1:
+        between = f"{named(pairs[0].a)} and {named(pairs[0].b)}"
+        yield f"The gap between {between} may be chance, which does not make them equal."
+    elif pairs:
+        yield f"The gaps in the other {len(pairs)} pairs may be chance, which does not make them equal."
+
+
+def _unread(findings: Findings) -> Iterator[str]:
+    pairs = findings.deciding(findings.primary).pairs
+    tested = {system for pair in pairs if pair.difference is not None for system in (pair.a, pair.b)}
+    if unread := [named(system) for system in findings.systems if system not in tested]:
+        yield f"There is not enough data on {listed(unread)}."
 
 
 def _not_shown(findings: Findings) -> Iterator[str]:
@@ -109,7 +135,7 @@ def _not_shown(findings: Findings) -> Iterator[str]:
     pair = widest(comparison.pairs)
     if len(findings.systems) == 1:
         only = comparison.systems[0]
-        yield f"There is nothing to compare: {only.system} is the only system."
+        yield f"There is nothing to compare: {named(only.system)} is the only system."
         yield f"Its average is {measure.show_level(only.score)}."
         return
     if pair is None:
@@ -123,15 +149,14 @@ def _not_shown(findings: Findings) -> Iterator[str]:
         yield f"No step was shown to change {measure.name} on {these_texts(comparison.texts)}."
     else:
         yield f"No system was shown to be {quality} than another on {these_texts(comparison.texts)}."
-    ahead, behind = sides(pair)
     if abs(known(pair.difference)) < 1e-9:
-        yield f"The systems are level, but a gap of {measure.show_gaps(measure.interval(pair))} {measure.unit} is possible."
+        possible = f"{measure.show_gaps(measure.interval(pair))} {measure.unit}"
+        yield f"The systems are level, but a gap of {possible} is possible."
     else:
-        yield f"The widest gap, {ahead} over {behind}, is {measure.lead(pair)}, and may be chance."
+        yield f"The widest gap, {lead_name(pair)}, is {measure.lead(pair)}, and may be chance."
     if not _open(findings):
         yield "That does not show that the systems are equal."
-    if unread := [score.system for score in comparison.systems if score.adjusted is None]:
-        yield f"There is not enough data on {listed(unread)}."
+    yield from _unread(findings)
 
 
 def _ratings(findings: Findings) -> Iterator[str]:
@@ -143,6 +168,7 @@ def _ratings(findings: Findings) -> Iterator[str]:
 def _basis(findings: Findings) -> str:
     found, standing = findings.primary.all_pairs, findings.dataset.standing
     test = f"Here {_ANYTIME}." if findings.anytime_only and standing.single_look else _TESTS[standing]
-    kind = "rated" if findings.primary.is_rating else "answered"
-    sittings = counted(found.sittings, f"{kind} sitting" if findings.ratings else "sitting")
-    return f"Based on {sittings} by {counted(found.participants, 'reader')}. {test}"
+    kind = "with a rating" if findings.primary.is_rating else "with questions"
+    sittings = counted(found.sittings, "sitting") + f" {kind}" * bool(findings.ratings)
+    readers = counted(found.participants, "reader")
+    return f"Based on {sittings} by {readers}; a sitting is one person reading one translation. {test}"

@@ -1,11 +1,12 @@
 """The kinds of figure. Each is narrow enough to read on a phone, and needs no colour."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
 from analysis.phrases import one_line
 
@@ -148,7 +149,9 @@ class Scatter(_Estimates):
         axes.set(ylim=self.limits, ylabel=self.axis, xlabel=self.across_axis)
         axes.margins(x=0.12)
         axes.grid()
-        key = axes.figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9, handlelength=0)
+        key = axes.figure.legend(
+            loc="outside lower center", ncols=2, frameon=False, fontsize=9, handlelength=0
+        )
         for line in key.get_lines():
             line.set_visible(False)
 
@@ -168,15 +171,20 @@ class Difficulty:
         axes.grid(axis="y")
 
 
-def _short(label: str, lines: int = 1) -> str:
+def _short(label: str, width: int = _LABEL_WIDTH) -> str:
     """A Japanese character takes the room of two Latin ones."""
-    return one_line(label, max(3, lines * _LABEL_WIDTH * len(label) // max(cell_len(label), 1)))
+    return one_line(label, max(3, width * len(label) // max(cell_len(label), 1)))
+
+
+def _two_lines(label: str) -> list[str]:
+    if "\n" in label:
+        return [_short(line, _LABEL_WIDTH + 4) for line in label.split("\n")]
+    if cell_len(label) <= _LABEL_WIDTH + 2:
+        return [label]
+    lines = textwrap.wrap(label, max(3, _LABEL_WIDTH * len(label) // max(cell_len(label), 1)))
+    return lines if len(lines) < 3 else [lines[0], _short(label.removeprefix(lines[0]))]
 
 
 def _label_rows(axes: "Axes", labels: Sequence[str]) -> None:
-    names = [
-        "\n".join(map(_short, label.split("\n")) if "\n" in label else chop_cells(_short(label, 2), _LABEL_WIDTH))
-        for label in labels
-    ]
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_yticks(range(len(labels)), ["\n".join(_two_lines(label)) for label in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)

@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from analysis.figures.charts import INK, RULE, Chart
 from analysis.figures.fonts import all_truetype, families_for
@@ -47,10 +48,12 @@ def render(chart: Chart, formats: Sequence[str], stamp: str = "") -> dict[str, b
         chart.draw(axes)
         if stamp:
             axes.set_title(stamp, loc="right", fontsize=9, color="#a8420b")
+        # Laid out once, so that a picture does not depend on which other formats were asked for.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine("none")
         pictures = {}
         for extension in formats:
             buffer = io.BytesIO()
             figure.savefig(buffer, format=extension, metadata=_UNDATED[extension])
             pictures[extension] = buffer.getvalue()
-            figure.set_layout_engine("none")
     return pictures

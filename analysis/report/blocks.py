@@ -22,6 +22,7 @@ TableName = Literal[
     "three-measures",
     "rating-differences",
     "ordered-steps",
+    "weakest-questions",
     "question-gaps",
     "question-health",
     "question-warnings",
@@ -49,12 +50,13 @@ FigureName = Literal[
 
 @dataclass(frozen=True)
 class Column:
-    """`details` are the small print of each cell: an interval, or a count."""
+    """`details` are the small print of each cell: an interval, or a count. `details_heading` names it."""
 
     heading: str
     cells: tuple[str, ...]
     details: tuple[str, ...] = ()
     numeric: bool = True
+    details_heading: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,9 @@ class Figure:
 @dataclass(frozen=True)
 class Prose:
     text: str
-    role: Literal["plain", "headline", "warning", "heading", "quotable", "signature"] = "plain"
+    role: Literal["plain", "headline", "point", "note", "warning", "heading", "quotable", "signature"] = (
+        "plain"
+    )
 
 
 @dataclass(frozen=True)
@@ -96,12 +100,11 @@ class Wording:
     answers: int
     misses: tuple[tuple[str, int], ...]
     passage: str
-    whole: str
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A question on which systems differ."""
+    """A question on which systems differ. `in_full` has the texts that were cut, each under its name."""
 
     where: str
     question: str
@@ -111,6 +114,8 @@ class Failure:
     clear: bool
     language: str
     wordings: tuple[Wording, ...]
+    in_full: tuple[tuple[str, str], ...]
+    folded: bool
 
 
 Block = Prose | Table | Figure | Failure
@@ -131,6 +136,10 @@ def numbers(
     heading: str, values: Iterable[float], form: Callable[[float], str], details: Iterable[str] = ()
 ) -> Column:
     return Column(heading, tuple(form(value) for value in values), tuple(details))
+
+
+def estimates(heading: str, values: Iterable[str], intervals: Iterable[str]) -> Column:
+    return Column(heading, tuple(values), tuple(intervals), details_heading="95% interval")
 
 
 def counts(heading: str, values: Iterable[float]) -> Column:

@@ -26,9 +26,15 @@ _WHY_ANYTIME = {
     Standing.NO_PLAN: "had no planned size",
 }
 _SIGNED = {
-    "minutes", "seconds_per_question", "texts_per_participant", "min_proficiency", "ratings", "one_measure_each",
-    "extra_answers", "questions_first", "order", "reference", "no_text_readers",
+    "minutes", "seconds_per_question", "texts_per_participant", "min_proficiency", "ratings",
+    "one_measure_each", "extra_answers", "questions_first", "order", "reference", "no_text_readers",
 }  # fmt: skip
+REFERENCES = (
+    "Fuji, M. (1999), “Evaluation Experiment for Reading Comprehension of Machine Translation Outputs”. "
+    "Wojak, A. and Graliński, F. (2010), “Matura Evaluation Experiment Based on Human Evaluation of Machine "
+    "Translation”. Bell, R. M. and McCaffrey, D. F. (2002), “Bias Reduction in Standard Errors for Linear "
+    "Regression with Multi-Stage Samples”."
+)
 
 
 def methods(findings: Findings) -> str:
@@ -84,14 +90,12 @@ def _procedure(findings: Findings) -> Iterator[str]:
     if not study or findings.dataset.standing is Standing.IMPORTED:
         return
     settings = study.settings
+    most = settings.texts_per_participant
     yield (
-        "Participants, who rated their command of the language "
-        f"as {settings.min_proficiency.value} or better, each "
-        f"read {'one text' if settings.texts_per_participant == 1 else f'up to {settings.texts_per_participant} texts'} "
-        "in Telegram, in a single translation, "
-        "without seeing the source or the system's name. Each sitting went "
-        "to the translation with the fewest readers so far, "
-        "with ties going to the system that the person had seen "
+        f"Participants, who rated their command of the language as {settings.min_proficiency.value} or "
+        f"better, read {'one text' if most == 1 else f'up to {most} texts'} each in Telegram. They saw one "
+        "translation of a text, and neither its source nor the system's name. Each sitting went to the "
+        "translation with the fewest readers so far, with ties going to the system that the person had seen "
         "least, and then to chance."
     )
     if len(scores := findings.comprehension.scores):

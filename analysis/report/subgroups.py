@@ -12,6 +12,8 @@ from analysis.report.blocks import Column, Table, TableName, counts, labels
 from analysis.report.records import system_record
 from analysis.report.sections.verdict import interval_name
 
+_PLAIN = "average of"
+
 
 def subgroup_table(
     findings: Findings, name: TableName, by: str, parts: Iterable[tuple[object, pd.DataFrame]]
@@ -21,21 +23,30 @@ def subgroup_table(
     found = {str(label): findings.compare(scores, pairs=[]) for label, scores in parts}
     columns = [labels(by.capitalize(), found), counts("Sittings", (part.sittings for part in found.values()))]
     for place, system in enumerate(findings.systems):
-        cells, details = zip(*(_cell(measure, part.systems[place]) for part in found.values()), strict=True)
+        cells, details = zip(
+            *(score_cell(measure, part.systems[place]) for part in found.values()), strict=True
+        )
         columns.append(Column(system, cells, details))
     return Table(
         name,
         f"Scores by {by}",
         pd.DataFrame({by: label, **system_record(s)} for label, part in found.items() for s in part.systems),
         columns,
-        f"Adjusted scores with {interval_name(findings)}; "
-        "the plain average where there are too few sittings.",
+        scores_note(findings, columns),
+        folded=all(score.adjusted is None for part in found.values() for score in part.systems),
     )
 
 
-def _cell(measure: Measure, score: SystemScore) -> tuple[str, str]:
+def scores_note(findings: Findings, columns: list[Column]) -> str:
+    plain = any(_PLAIN in detail for column in columns for detail in column.details)
+    return f"Adjusted scores, with {interval_name(findings)}." + (
+        " Where there are too few sittings for that, the plain average is given." * plain
+    )
+
+
+def score_cell(measure: Measure, score: SystemScore, *, rough: bool = True) -> tuple[str, str]:
     if score.adjusted is not None:
-        return measure.show_level(score.adjusted), measure.show_levels(measure.interval(score))
-    return (
-        (measure.show_level(score.score), f"plain, of {score.sittings}") if score.sittings else (MISSING, "")
-    )
+        return measure.show_level(score.adjusted), measure.show_levels(measure.interval(score), rough=rough)
+    if not score.sittings:
+        return MISSING, ""
+    return measure.show_level(score.score), f"{_PLAIN} {score.sittings}"

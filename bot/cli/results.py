@@ -91,7 +91,7 @@ def simulate(
         data = _read(Path(folder, "simulation.db"), None)
     chosen = ", ".join(f"{system} {value:.0%}" for system, value in qualities.items())
     write_export(data, out / "simulated-data")
-    show_report(replace(data, notes=(f"The simulated readers' expected scores were set to: {chosen}.",)), out)
+    show_report(replace(data, simulation=f"Their expected scores were set to: {chosen}."), out)
 
 
 def _read(db: Path, name: str | None) -> "Dataset":

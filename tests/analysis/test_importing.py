@@ -8,6 +8,7 @@ from analysis.export import write_export
 from analysis.findings import Findings
 from analysis.importing import read_answers
 from analysis.report.output.results import results
+from analysis.spreadsheet import write_csv
 from bot.cli.app import app
 from content.problems import Refusal
 from report_datasets import Read, drawn, make_study, spelled
@@ -39,6 +40,7 @@ def scores(dataset):
         (",outcome", "p2,t,a,q1,1,wrong", 'row 3: correct is 1 but outcome is "wrong"'),
         (",outcome", "p2,t,a,q1,0,dunno", 'row 3: outcome is "dunno"; use one of correct, wrong'),
         (",seconds", "p2,t,a,q1,0,-3", 'row 3: seconds is "-3"'),
+        (",seconds", "p2,t,a,q1,0,inf", 'row 3: seconds is "inf"'),
     ],
 )
 def test_a_bad_value_names_its_row(table, extra, row, complaint):
@@ -50,6 +52,11 @@ def test_a_bad_value_names_its_row(table, extra, row, complaint):
 def test_many_bad_values_are_counted_and_not_all_listed(table):
     with pytest.raises(Refusal, match="and 90 more faults"):
         read_answers(table(*(f"p{number},t,a,q1,maybe" for number in range(100))))
+
+
+def test_readers_in_the_column_of_systems_are_refused(table):
+    with pytest.raises(Refusal, match='"system" has 101 different values, and the limit is 100'):
+        read_answers(table(*(f"a,t,p{number},q1,1" for number in range(101))))
 
 
 def test_a_table_with_no_rows_is_refused(table):
@@ -72,8 +79,9 @@ def test_only_the_first_reading_of_a_text_counts(table, second):
     assert "p1 and t at row 4" in dataset.notes[0]
 
 
-def test_guessing_without_the_text_is_neither_a_reading_nor_a_system(table):
-    dataset = read_answers(table("p1,t,no-text,q1,0", "p1,t,a,q1,1"))
+@pytest.mark.parametrize("control", ["no-text", "No text", "no_text"])
+def test_guessing_without_the_text_is_neither_a_reading_nor_a_system(table, control):
+    dataset = read_answers(table(f"p1,t,{control},q1,0", "p1,t,a,q1,1"))
     assert (scores(dataset), dataset.notes) == ({"a": (1, 1)}, ())
 
 
@@ -114,6 +122,16 @@ def test_an_export_gives_the_figures_of_the_report_and_stays_simulated(tmp_path)
     assert again.notes == ()
 
 
+def test_the_order_of_the_rows_changes_no_digit(tmp_path):
+    qualities = {"a": 0.5, "b": 0.7, "c": 0.8}
+    dataset = drawn(make_study(tuple(qualities), 5, 7, texts_per_participant=3), qualities, 60)
+    written = set()
+    for seed in (1, 2):
+        write_csv(dataset.answers.sample(frac=1, random_state=seed), tmp_path / "answers.csv")
+        written.add(results(Assessment.of(read_answers(tmp_path / "answers.csv"))))
+    assert len(written) == 1
+
+
 def test_an_exported_pilot_stays_out(tmp_path):
     reads = [Read("a", "+"), Read("a", "-", more={"kind": "pilot", "scored": 0})]
     assert scores(read_answers(write_export(spelled(reads), tmp_path)[0])) == {"a": (1, 1)}
@@ -131,10 +149,14 @@ def test_an_exported_pilot_stays_out(tmp_path):
         ),
     ],
 )
-def test_real_answers_give_their_authors_figures(outside_data, name, published):
-    found = scores(read_answers(outside_data / "answers" / f"{name}.csv"))
+def test_real_answers_give_their_authors_figures(outside_data, tmp_path, name, published):
+    run = CliRunner().invoke(app, ["analyze", f"{outside_data}/answers/{name}.csv", "--out", str(tmp_path)])
+    assert run.exit_code == 0, run.output
+    found = {
+        row["system"]: row["score"] for row in json.loads((tmp_path / "results.json").read_bytes())["systems"]
+    }
     tolerance = 5e-5 if name == "ats-eval" else 5e-8
-    assert {system: found[system][1] for system in published} == pytest.approx(published, abs=tolerance)
+    assert {system: found[system] for system in published} == pytest.approx(published, abs=tolerance)
 
 
 def test_analyze_prints_the_verdict_and_writes_the_report(table, tmp_path):
@@ -148,7 +170,9 @@ def test_analyze_prints_the_verdict_and_writes_the_report(table, tmp_path):
         app, ["analyze", str(table(*rows, "a0,t,b,q0,1")), "--out", str(tmp_path / "out")]
     )
     assert run.exit_code == 0, run.output
-    assert run.stdout.startswith("Readers understood b better than a on this one text; not shown for others.")
+    assert run.stdout.startswith(
+        "Readers understood “b” better than “a” on this one text; not shown for others."
+    )
     assert "single look" in run.stdout
     assert "37.50%  87.50%" in run.stdout
     assert "met a text twice" in run.stderr

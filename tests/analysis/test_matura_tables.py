@@ -55,6 +55,11 @@ def test_a_cell_with_nothing_to_judge_is_left_out_of_the_averages():
     ]
 
 
+def test_texts_come_in_the_order_that_people_count_in():
+    lines = matura_tables_text(spelled([Read("a", "+", text=text) for text in ("t10", "t2")])).splitlines()
+    assert [line.split()[0] for line in lines[3:5]] == ["t2", "t10"]
+
+
 def test_many_texts_are_summed_up_for_the_terminal():
     text = matura_tables_text(drawn(make_study(texts=50, texts_per_participant=10), {"a": 0.6, "b": 0.7}, 30))
     assert len(text.splitlines()) < 12

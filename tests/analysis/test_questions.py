@@ -27,6 +27,18 @@ def test_gaps_allow_for_the_number_of_questions():
     assert (top["p"], top["p_holm"]) == pytest.approx((2 / 462, 3 * 2 / 462))
 
 
+def test_each_system_gets_the_question_on_which_it_falls_behind():
+    reads = [Read("a", "-+-")] * 6 + [Read("a", "-++")] * 2 + [Read("b", "+-+")] * 8 + [Read("c", "+++")] * 8
+    found = questions.weakest(questions.tally(spelled(reads).answers)).set_index("system")
+    assert found["question"].to_dict() == {"a": "q1", "b": "q2"}
+    assert found.loc["a", "correct":].tolist() == [0, 8, 16, 16]
+
+
+def test_questions_read_once_in_each_system_are_ranked_by_their_answers_and_not_their_names():
+    reads = [Read(system, "--" if system == "a" else "-+" if system < "d" else "++") for system in "abcdef"]
+    assert questions.gaps(questions.tally(spelled(reads).answers))["question"].tolist() == ["q2", "q1"]
+
+
 def test_each_fault_of_a_question_gets_its_warning():
     reads = [Read("mt", "++-+x")] * 8 + [Read("mt", "++-+-")] * 4 + [Read("human", "++-?+")] * 4
     guesses = [Read("no-text", "-+xxx", more=CONTROL)] * 5
@@ -55,7 +67,7 @@ def ask(evidence=""):
 def test_the_evidence_finds_the_sentence_however_it_was_garbled():
     source = story("市長が川を緑に染めた。", 25, "これは{}番目の文です。")
     translation = story("Boss paints water. ", 25, "This is sentence number {}. ")
-    assert passages(ask("川を緑に"), source, {"mt": translation}) == {"mt": "… Boss paints water. …"}
+    assert passages(ask("川を緑に"), source, {"mt": translation}) == {"mt": "… Boss paints water.\xa0…"}
 
 
 def test_without_evidence_the_questions_words_find_it_in_every_system():

@@ -80,7 +80,7 @@ def test_the_page_has_all_eight_sections_and_fetches_nothing(folder):
         value for _, attributes in page.tags for name, value in attributes.items() if name in ("src", "href")
     ]
     assert all(link.startswith(("data:", "#")) for link in links)
-    assert "readers understood more than their ratings suggest" in page.text
+    assert "The curves lie furthest apart at “<script>x</script>”" in page.text
 
 
 def test_every_table_and_figure_on_the_page_has_its_files(folder):
@@ -101,6 +101,7 @@ def test_users_text_stays_text(folder):
     page = Page((folder / "report.html").read_bytes())
     assert "script" not in {tag for tag, _ in page.tags}
     assert all(text in page.text for text in (*ORDER, "<b>cheated</b>"))
+    assert not re.search("&(lt|amp);|<bdi>", page.text)
     for path in (folder / "tables").glob("*.csv"):
         with path.open(encoding="utf-8-sig", newline="") as file:
             assert not [cell for row in csv.reader(file) for cell in row if cell.startswith("=")]

@@ -6,6 +6,7 @@ import pytest
 from analysis.assessment import Assessment
 from analysis.brief import brief, pilot_brief
 from analysis.dataset import Standing
+from analysis.partings import partings
 from report_datasets import Read, drawn, make_study, spelled
 
 WEAK, STRONG = ("+---", "+x--", "++--", "---x"), ("++++", "+++-", "++++", "+-++")
@@ -30,7 +31,10 @@ def rule(assessment, words):
     [
         (Standing.RUNNING, "Too early to say which system is understood better."),
         (Standing.CLOSED_EARLY, "No system was shown to be understood better than another on this one text."),
-        (Standing.REACHED_PLAN, "Readers understood b better than a on this one text; not shown for others."),
+        (
+            Standing.REACHED_PLAN,
+            "Readers understood “b” better than “a” on this one text; not shown for others.",
+        ),
     ],
 )
 def test_a_modest_lead_wins_only_at_a_single_look(standing, headline):
@@ -43,7 +47,7 @@ def test_a_modest_lead_wins_only_at_a_single_look(standing, headline):
 def test_a_digest_keeps_to_the_anytime_test():
     dataset = spelled(group("a", ("+---", "++--", "+++-"), 4) + group("b", ("++--", "+++-", "++++"), 4))
     full, digest = brief(dataset), pickle.loads(pickle.dumps(brief(dataset, anytime_only=True)))
-    assert "better than a" in full.verdict[0]
+    assert "better than “a”" in full.verdict[0]
     assert digest.verdict[0].startswith("No system was shown")
     assert digest.systems[0].low < full.systems[0].low
     assert digest.figure.startswith(b"\x89PNG")
@@ -51,7 +55,7 @@ def test_a_digest_keeps_to_the_anytime_test():
 
 def test_an_early_winner_comes_with_a_caution():
     verdict = judged(group("a", WEAK) + group("b", STRONG), Standing.RUNNING).verdict
-    assert "b better than a" in verdict.headline
+    assert "“b” better than “a”" in verdict.headline
     assert "expect a smaller gap" in verdict.details[-1]
 
 
@@ -66,31 +70,52 @@ def test_the_headline_says_how_far_the_claim_reaches(good_texts, scope):
             "b", STRONG if number < good_texts else WEAK, 1, text=text
         )
     headline = judged(reads).verdict.headline
-    assert "b better than a on these 6 texts" in headline
+    assert "“b” better than “a” on these 6 texts" in headline
     assert scope in headline
 
 
 def test_the_best_system_must_beat_every_other():
     two_good = group("a", WEAK) + group("b", STRONG) + group("c", STRONG)
-    assert "understood b and c better than a" in judged(two_good).verdict.headline
+    assert "understood “b” and “c” better than “a”" in judged(two_good).verdict.headline
     assert (
-        "understood c best"
+        "understood “c” best"
         in judged(group("a", WEAK) + group("b", WEAK) + group("c", STRONG)).verdict.headline
     )
+
+
+def test_a_system_that_nobody_read_is_not_called_a_near_tie():
+    verdict = judged(group("a", WEAK) + group("b", STRONG), study=make_study("abc")).verdict
+    assert verdict.details[0].startswith("“b” leads “a” by 62.5 percentage points (95% interval ")
+    assert verdict.details[1:] == ("There is not enough data on “c”.",)
 
 
 def test_ordered_systems_are_judged_step_by_step():
     order = ("raw", "nouns", "verbs", "human")
     reads = group("raw", WEAK) + group("nouns", WEAK) + group("verbs", STRONG) + group("human", STRONG)
     verdict = judged(reads, study=make_study(order, order=order)).verdict
-    assert verdict.headline.startswith("Understanding rose from nouns to verbs on")
-    assert "whole way from raw to human, by 62.5 points" in verdict.details[1]
+    assert verdict.headline.startswith("Understanding rose from “nouns” to “verbs” on")
+    assert "overall from “raw” to “human”, by 62.5 percentage points" in verdict.details[1]
+    assert verdict.details[2].startswith("No other single step is significant. That does not mean no effect")
+
+
+@pytest.mark.parametrize(
+    ("answers", "felt", "said"),
+    [
+        (STRONG, 4, "Nowhere that these data show."),
+        (STRONG, 2, "The answers show a difference that the ratings of fluency do not, for “b” over “a”."),
+        (STRONG, 1, "Rated higher for fluency, yet understood worse: “a” over “b”."),
+        (WEAK, 4, "Readers felt a difference in fluency that their answers do not show, for “b” over “a”."),
+    ],
+)
+def test_feeling_is_set_beside_understanding(answers, felt, said):
+    reads = group("a", WEAK, ratings={"fluency": 2}) + group("b", answers, ratings={"fluency": felt})
+    assert next(partings(judged(reads).findings)).startswith(said)
 
 
 def test_a_study_of_ratings_alone_gets_a_verdict_on_them():
     reads = [Read(s, ratings={"fluency": r}) for s, some in (("a", [1, 2]), ("b", [3, 4])) for r in some * 6]
     found = brief(spelled(reads))
-    assert found.verdict[0].startswith("Readers rated b more fluent than a")
+    assert found.verdict[0].startswith("Readers rated “b” more fluent than “a”")
     assert [(line.system, line.sittings, line.fluency) for line in found.systems] == [
         ("b", 12, 3.5),
         ("a", 12, 1.5),
@@ -122,6 +147,10 @@ def test_a_verdict_that_hangs_on_flagged_sittings_says_so():
     reads = group("a", WEAK, more={"flags": "fast"}) + group("a", STRONG, 1) + group("b", STRONG)
     assessment = judged(reads)
     assert assessment.verdict.headline.endswith("The result depends on the scoring rules.")
+    assert (
+        "With flagged sittings left out, “a” against “b” is no longer significant."
+        in assessment.verdict.details
+    )
     assert [variant.rule for variant in assessment.variants if variant.changed] == [
         "Flagged sittings left out"
     ]
@@ -139,7 +168,7 @@ def test_the_researchers_decisions_are_undone_but_not_the_rules():
 def test_a_system_that_loses_its_readers_is_named():
     reads = group("a", STRONG, 5) + group("b", STRONG, 3) + group("b", ("....",), 12, more=ABANDONED)
     (alarm,) = judged(reads).attention
-    assert alarm.startswith("b is losing its readers: 12 of 24 sittings abandoned, against 0%")
+    assert alarm.startswith("“b” is losing its readers: 12 of 24 sittings abandoned, against 0%")
 
 
 def test_a_wrong_key_is_told_from_a_mistranslation():

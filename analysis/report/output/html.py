@@ -1,6 +1,7 @@
 """`report.html`: one file, with no script and nothing to fetch."""
 
 import base64
+import re
 from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,6 +21,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()
 _TEMPLATES.filters["kind"] = lambda block: type(block).__name__
+_TEMPLATES.filters["split_at_quotes"] = re.compile("“([^“”]*)”").split
 
 
 def draw(assessment: Assessment, sections: list[Section], formats: Sequence[str]) -> Pictures:
@@ -32,5 +34,10 @@ def page(assessment: Assessment, sections: list[Section], pictures: Pictures) ->
     title = dataset.study.settings.title if dataset.study else ""
     template = _TEMPLATES.get_template("report.html")
     return template.render(
-        name=dataset.name, title=title, label=assessment.verdict.label, sections=sections, pictures=pictures
+        name=dataset.name,
+        title=title,
+        stamp=assessment.findings.stamp,
+        label=assessment.verdict.label,
+        sections=sections,
+        pictures=pictures,
     ).encode()

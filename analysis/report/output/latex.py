@@ -1,11 +1,15 @@
 """A table as LaTeX, to `\\input` in a paper."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from analysis.phrases import one_line
 from analysis.report.blocks import Column, Table
 
 _FITS_A_PAGE = 32
+# TeX would join each of these pairs into one dash or quotation mark.
+_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=,)(?=,)|(?<=')(?=')")
 _ESCAPES = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -38,11 +42,7 @@ _TEMPLATES = Environment(
 
 def escape(text: str) -> str:
     visible = "".join(letter for letter in one_line(text) if letter >= " " and letter != "\x7f")
-    return (
-        "-{}".join(part.translate(_ESCAPES) for part in visible.split("-"))
-        if "--" in visible
-        else visible.translate(_ESCAPES)
-    )
+    return "{}".join(part.translate(_ESCAPES) for part in _LIGATURE.split(visible))
 
 
 def latex(table: Table, stamp: str) -> str:
@@ -57,15 +57,18 @@ def latex(table: Table, stamp: str) -> str:
         name=table.name,
         caption=escape(" ".join(filter(None, (f"{table.title}.", stamp and f"{stamp}.", table.note)))),
         alignment="".join(map(_alignment, table.columns)),
-        headings=[escape(column.heading) for column in table.columns],
+        headings=[escape(_with(column.heading, column.details_heading)) for column in table.columns],
         rows=rows,
         long=table.length > _FITS_A_PAGE,
     )
 
 
 def _cell(column: Column, row: int) -> str:
-    detail = column.details[row] if column.details else ""
-    return escape(f"{column.cells[row]} ({detail})" if detail else column.cells[row])
+    return escape(_with(column.cells[row], column.details[row] if column.details else ""))
+
+
+def _with(text: str, detail: str) -> str:
+    return f"{text} ({detail})" if detail else text
 
 
 def _alignment(column: Column) -> str:

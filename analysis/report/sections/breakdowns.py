@@ -12,8 +12,8 @@ from analysis.figures.charts import Scatter
 from analysis.figures.estimates import score_axis, score_point
 from analysis.findings import Findings
 from analysis.metrics import metrics
-from analysis.phrases import counted, duration, number, percent
-from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, labels, numbers
+from analysis.phrases import counted, duration, named, number, percent
+from analysis.report.blocks import Block, Figure, Prose, Table, counts, estimates, labels, numbers
 from analysis.report.records import system_record
 from analysis.report.sections.verdict import interval_name
 from analysis.report.subgroups import subgroup_table
@@ -33,7 +33,7 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         tables.append(subgroup_table(findings, "by-proficiency", "proficiency", levels))
     if tables:
         yield Prose(
-            "Cut the data enough ways and some gap will appear by chance: read these as leads, not results."
+            "Cut the data enough ways and some gap will appear by chance: read these as hints, not results."
         )
         yield from tables
     yield from _time(findings)
@@ -101,13 +101,13 @@ def _time(findings: Findings) -> Iterator[Block]:
         numbers(headings[name], medians[name], duration if "seconds" in name else percent)
         for name in medians.columns
     )
-    yield Prose("Time", "heading")
     yield Table(
         "time-taken",
         "Time taken, by system",
         medians.reset_index(names="system"),
         [labels("System", medians.index), *columns],
-        "Medians over the scored sittings, not adjusted for texts. Readers can scroll back, so answering includes rereading.",
+        "Medians over the scored sittings, not adjusted for texts. "
+        "Readers can scroll back, so answering includes rereading.",
     )
 
 
@@ -132,8 +132,8 @@ def _metrics(findings: Findings) -> Iterator[Block]:
     several = data["language"].nunique() > 1
     yield Prose("Automatic metrics", "heading")
     yield Prose(
-        f"BLEU and chrF measure how much wording a system shares with {findings.reference}. They can rank systems "
-        "otherwise than readers do, and on a few texts small gaps in them mean little."
+        f"BLEU and chrF measure how much wording a system shares with {named(findings.reference)}. "
+        "They need not rank systems as readers do, and on a few texts small gaps in them mean little."
     )
     drawn = [score.adjusted is not None for score in scores]
     if not several and sum(drawn) > 2:
@@ -144,7 +144,7 @@ def _metrics(findings: Findings) -> Iterator[Block]:
             f"Readers' adjusted scores, with {interval_name(findings)}, against chrF.",
             chart,
         )
-    readers = Column(
+    readers = estimates(
         "Readers",
         tuple(measure.show_level(score.adjusted) for score in scores),
         tuple(measure.show_levels(measure.interval(score)) for score in scores),

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from analysis.assessment import Assessment
-from analysis.claims import these_texts, widest
+from analysis.claims import lead_name, these_texts, widest
 from analysis.comparison import MIN_SHARED_TEXTS, Interval, PairDifference, Withheld
 from analysis.dataset import Standing
 from analysis.figures.estimates import differences_chart
 from analysis.findings import Findings
 from analysis.measure import Measure, from_the_leader, known, sides
 from analysis.phrases import MISSING, listed, p_value
-from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, labels, numbers
+from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, estimates, labels, numbers
 from analysis.report.records import pair_record
 from analysis.report.sections.verdict import interval_name
 from analysis.robustness import Variant
 
 _MOST_DRAWN = 10
 _WITHHELD = {
-    Withheld.FEW_TEXTS: f"it takes {MIN_SHARED_TEXTS} texts read in both systems",
+    Withheld.FEW_TEXTS: f"the test needs at least {MIN_SHARED_TEXTS} texts read in both systems",
     Withheld.ONE_SYSTEM_EACH: "each reader kept to one system, so the same people tilt every text alike",
     Withheld.NOT_ENOUGH_DATA: "there is not enough data",
 }
@@ -34,24 +34,22 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
     if widest(pairs) is None:
         return
     yield Prose(
-        "A difference counts as shown when its p-value is under 0.05, after allowing for the number of pairs. "
-        "One that is not shown may still be real: its interval says how large it could be."
+        "A difference is significant when chance alone would seldom give it: its p-value is under 0.05, "
+        "after allowing for the number of pairs. One that is not significant may still be real, and its "
+        "interval says how large it could be."
     )
     if findings.decided_by_steps:
         yield Prose(
-            "The verdict rests on the steps of the study's order. Every pair is tested here, which is a larger "
-            "family and so a stricter bar: a step can be shown there and not here."
+            "The verdict tests only the steps of the study's order. Here every pair is tested, which sets a "
+            "stricter bar: a step can be significant there and not here."
         )
     if chart := differences_chart(measure, pairs[:_MOST_DRAWN]):
         which = f"The {_MOST_DRAWN} widest gaps" if len(pairs) > _MOST_DRAWN else "Gaps between systems"
-        caption = f"{which}, with {interval_name(findings)}. A filled dot is a difference that is shown."
+        caption = f"{which}, with {interval_name(findings)}. A filled dot is a significant difference."
         yield Figure("pairwise-differences", caption, chart)
     yield _these_texts(findings, pairs)
     yield from _new_texts(measure, pairs)
     yield from _other_rules(findings, assessment.variants)
-
-
-
 
 
 def _names(pairs: Sequence[PairDifference]) -> Column:
@@ -63,7 +61,7 @@ def _names(pairs: Sequence[PairDifference]) -> Column:
 def _leads(
     heading: str, measure: Measure, pairs: Sequence[PairDifference], intervals: Sequence[Interval | None]
 ) -> Column:
-    return Column(
+    return estimates(
         heading,
         tuple(measure.show_gap(abs(known(pair.difference))) for pair in pairs),
         tuple(measure.show_gaps(from_the_leader(*both)) for both in zip(pairs, intervals, strict=True)),
@@ -76,12 +74,14 @@ def _these_texts(findings: Findings, pairs: list[PairDifference]) -> Table:
         _names(pairs),
         _leads("Lead", measure, pairs, [measure.interval(pair) for pair in pairs]),
         numbers("p" if findings.single_look else "Anytime p", map(measure.deciding_p, pairs), p_value),
-        labels("Shown", ("yes" if p.winner else MISSING if p.difference is None else "no" for p in pairs)),
+        labels(
+            "Significant", ("yes" if p.winner else MISSING if p.difference is None else "no" for p in pairs)
+        ),
     ]
     note = (
         f"Leads are {'on the 1 to 4 scale' if measure.is_rating else 'in percentage points'}, with "
-        f"{interval_name(findings)}. The p-values have Holm's correction and the intervals do not, so an "
-        "interval can miss zero for a pair that is not shown."
+        f"{interval_name(findings)}. The p-values allow for the number of pairs (Holm's correction) and "
+        "the intervals do not, so a pair can have an interval above zero and not be significant."
     )
     # Ordinary figures beside an open study would invite stopping on them.
     if not findings.single_look and findings.dataset.standing is not Standing.RUNNING:
@@ -107,8 +107,8 @@ def _new_texts(measure: Measure, pairs: list[PairDifference]) -> Iterator[Block]
         yield Prose(f"This study cannot say: {listed(reasons)}.")
         return
     yield Prose(
-        "Every system has its good and bad texts. A claim about texts like these must therefore also hold from "
-        "text to text, and more texts help it more than more readers do."
+        "Every system has its good and bad texts. To speak for other texts like these, a lead must also "
+        "hold from text to text, and more texts help with that more than more readers do."
     )
     fields = ["a", "b", "difference", "shared_texts", "new_texts_low", "new_texts_high", "p_new_texts"]
     yield Table(
@@ -120,7 +120,7 @@ def _new_texts(measure: Measure, pairs: list[PairDifference]) -> Iterator[Block]
             _leads("Lead", measure, pairs, [pair.new_texts_interval for pair in pairs]),
             numbers("p", (known(pair.p_new_texts) for pair in pairs), p_value),
             labels(
-                "Shown",
+                "Significant",
                 (
                     "yes" if p.holds_for_new_texts else MISSING if p.new_texts_withheld else "no"
                     for p in pairs
@@ -143,11 +143,10 @@ def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]
     if not any(variant.applies for variant in variants):
         yield Prose(f"None of the {len(variants)} other rules would change a score in this data.")
         return
-    yield Prose(
-        "Not entirely: see the rows in bold."
-        if any(v.changed for v in variants)
-        else "Yes: no rule changes the verdict."
-    )
+    if changed := [variant.sentence for variant in variants if variant.changed]:
+        yield Prose(f"Not entirely. {' '.join(changed)}")
+    else:
+        yield Prose("Yes: no rule changes the verdict.")
     rows = [Variant("As scored", True, usual, ()), *variants]
     sign = 1 if known(watched.difference) >= 0 else -1
     same_pair = [row.comparison.pairs[usual.pairs.index(watched)] for row in rows]
@@ -157,31 +156,24 @@ def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]
             "applies": int(row.applies),
             "sittings": row.comparison.sittings,
             "agrees": int(not row.changed),
-            "changes": "; ".join(map(_change, row.changed)),
+            "changes": "; ".join(f"{p.a} against {p.b}: {p.winner or 'no winner'}" for p in row.changed),
             "a": pair.a,
             "b": pair.b,
             "difference": pair.difference,
         }
         for row, pair in zip(rows, same_pair, strict=True)
     )
-    outcomes = (
-        listed(map(_change, row.changed), 3) or ("same" if row.applies else "same (no such case)")
-        for row in variants
-    )
+    outcomes = ("changes" if row.changed else "same" if row.applies else "no such case" for row in variants)
     yield Table(
         "scoring-rules",
         "The verdict under other scoring rules",
         data,
         [
             labels("Rule", data["rule"]),
-            labels("Verdict", ["as above", *outcomes]),
+            labels("Verdict", ["", *outcomes]),
             Column("Lead", tuple(measure.show_gap(sign * known(pair.difference)) for pair in same_pair)),
             counts("Sittings", data["sittings"]),
         ],
-        f"The lead is that of {' over '.join(sides(watched))}, the widest gap as scored.",
+        f"The lead is that of {lead_name(watched)}, the widest gap as scored.",
         bold=frozenset(place for place, row in enumerate(rows) if row.changed),
     )
-
-
-def _change(pair: PairDifference) -> str:
-    return f"{' over '.join(sides(pair))} now shown" if pair.winner else f"{pair.a} against {pair.b} no longer shown"

@@ -7,15 +7,17 @@ import pandas as pd
 from analysis import questions
 from analysis.assessment import Assessment
 from analysis.figures.charts import Difficulty
+from analysis.findings import Findings
 from analysis.phrases import counted, one_line, percent
-from analysis.report.blocks import Block, Column, Figure, Prose, Table, labels, shares
+from analysis.report.blocks import Block, Column, Figure, Prose, Table, shares
 from analysis.scoring import QUESTION
 
 _ENOUGH = 5
+_OPEN_UP_TO = 10
 _MEANINGS = {
     "suspect_key": "Suspect key: in most systems, readers prefer one wrong option to the key.",
     "guessable": "Guessable: half or more are right without the text, which is beyond luck.",
-    "fails_on_reference": "Failed on the reference: most miss it even there, so the question may be at fault.",
+    "fails_on_reference": "Failed on the reference: most miss it even there, so it may be at fault itself.",
     "at_chance": "No better than guessing: too hard, or lost in every translation.",
 }
 
@@ -24,16 +26,17 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
     health, findings = assessment.health, assessment.findings
     if health.empty:
         return
-    names = pd.Series(findings.text_names(health)) + " " + health["question"]
     judged = health.loc[health["answers"] >= _ENOUGH, "score"]
     if len(judged):
+        easy = int((judged > 0.95).sum())
         yield Prose(
-            f"Among the {counted(len(judged), 'question')} with {_ENOUGH} answers or more, the middle one was "
-            f"answered correctly {percent(judged.median())} of the time. Questions that nearly everyone gets "
-            f"right do little to tell systems apart: {(judged > 0.95).sum():,} had over 95%."
+            f"Among the {counted(len(judged), 'question')} with {_ENOUGH} answers or more, the typical one "
+            f"(the median) was answered correctly {percent(judged.median())} of the time."
+            + f" Over 95% were right on {easy:,} of them, and such questions hardly tell systems apart."
+            * bool(easy)
         )
     else:
-        yield Prose(f"No question has {_ENOUGH} answers yet, which is too few to judge it by.")
+        yield Prose(f"It takes {_ENOUGH} answers to judge a question, and none has that many.")
     if len(judged) >= 2 * _ENOUGH:
         yield Figure(
             "question-difficulty",
@@ -43,21 +46,21 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
     if guesses := int(health["control_answers"].sum()):
         yield Prose(
             f"Readers who had no text got {percent(health['control_correct'].sum() / guesses)} of "
-            f"{counted(guesses, 'answer')} right. That is what a useless translation would score; the control is "
-            "never ranked as a system."
+            f"{counted(guesses, 'answer')} right. That is what a useless translation would score. "
+            "The control is never ranked as a system."
         )
     warned = health[list(questions.WARNINGS)].any(axis="columns")
     if warned.any():
-        yield _warnings(assessment, health[warned], names[warned])
+        yield _warnings(assessment, health[warned])
     elif len(judged):
         yield Prose("No question draws a warning.")
     yield Table(
         "question-health",
         "Every question's difficulty",
         _data(health),
-        [labels("Question", names), *_scores(health)],
+        [question_column(findings, health), *_scores(health)],
         "The share of answers that were correct, timeouts aside.",
-        folded=True,
+        folded=len(health) > _OPEN_UP_TO,
     )
 
 
@@ -72,10 +75,16 @@ def _scores(health: pd.DataFrame) -> Iterator[Column]:
             yield shares(heading, health[f"{who}score"], sizes, 0)
 
 
-def _warnings(assessment: Assessment, rows: pd.DataFrame, names: "pd.Series[str]") -> Table:
-    asked = questions.by_id(assessment.findings.dataset.study)
+def question_column(findings: Findings, rows: pd.DataFrame) -> Column:
+    """Each question's id, with its wording where the study is known."""
+    asked = questions.by_id(findings.dataset.study)
     keys = rows[QUESTION].itertuples(index=False, name=None)
     wording = tuple(one_line(asked[key].question, 160) if key in asked else "" for key in keys)
+    names = map(" ".join, zip(findings.text_names(rows), rows["question"], strict=True))
+    return Column("Question", tuple(names), wording, numeric=False)
+
+
+def _warnings(assessment: Assessment, rows: pd.DataFrame) -> Table:
     found = rows[list(questions.WARNINGS)].itertuples(index=False)
     warnings = tuple(
         ", ".join(w for w, flag in zip(questions.WARNINGS.values(), row, strict=True) if flag)
@@ -91,9 +100,10 @@ def _warnings(assessment: Assessment, rows: pd.DataFrame, names: "pd.Series[str]
         "Questions to look at",
         _data(rows),
         [
-            Column("Question", tuple(names), wording, numeric=False),
+            question_column(assessment.findings, rows),
             Column("Warning", warnings, rivals, numeric=False),
             *_scores(rows),
         ],
-        f"{meanings} Among many questions, a few draw a warning by chance. All of them still count in the scores.",
+        f"{meanings} Among many questions, a few draw a warning by chance. "
+        "All of them still count in the scores.",
     )

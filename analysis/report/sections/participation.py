@@ -10,7 +10,8 @@ from analysis.dataset import Dataset
 from analysis.findings import Findings
 from analysis.phrases import counted, listed, percent
 from analysis.report.blocks import Block, Column, Prose, Table, counts, labels, shares
-from analysis.report.methods import LEFT_OUT, methods, signature
+from analysis.report.methods import LEFT_OUT, REFERENCES, methods, signature
+from content.reading.languages import language_name
 from content.settings import Proficiency
 
 _FLAGS = {
@@ -45,19 +46,23 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
     if findings.measures:
         yield Prose("Methods, for a paper", "heading")
         yield Prose(methods(findings), "quotable")
+        yield Prose(REFERENCES, "note")
     yield Prose("Signature", "heading")
     yield Prose(signature(findings), "signature")
 
 
 def _summary(findings: Findings, people: pd.DataFrame) -> str:
+    if people.empty and findings.dataset.sittings.empty:
+        return "Nobody has taken part."
     sittings, everything = findings.sittings, findings.dataset.sittings
     scored = sittings[sittings["scored"] == 1]
     planned = (
         f", of {findings.dataset.planned_sittings:,} planned" if findings.dataset.planned_sittings else ""
     )
+    joined = counted(len(people), "simulated participant" if findings.stamp else "participant")
     text = (
-        f"{counted(len(people), 'simulated participant' if findings.stamp else 'participant')} joined, and "
-        f"{scored['participant'].nunique():,} had a sitting scored: {counted(len(scored), 'sitting')} in all{planned}."
+        f"{joined} joined, and {scored['participant'].nunique():,} had a sitting scored: "
+        f"{counted(len(scored), 'sitting')} in all{planned}."
     )
     sizes = {kind: int((everything["kind"] == kind).sum()) for kind in ("control", "pilot")}
     if others := [counted(size, f"{kind} sitting") for kind, size in sizes.items() if size]:
@@ -122,7 +127,7 @@ def _profile(findings: Findings, people: pd.DataFrame) -> Iterator[Table]:
     readers = people[people["participant"].isin(sittings.loc[sittings["scored"] == 1, "participant"])]
     levels = [level.value for level in Proficiency]
     asked = {
-        name: (f"Level in {name.removeprefix('proficiency_')}", levels)
+        name: (f"Level in {language_name(name.removeprefix('proficiency_'))}", levels)
         for name in people.columns
         if name.startswith("proficiency_")
     }

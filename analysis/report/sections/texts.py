@@ -1,6 +1,7 @@
 """3. The Matura paper's tables, results by direction, and how the answers split."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -31,21 +32,20 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
 
 def _paper_tables(findings: Findings, tables: MaturaTables) -> Iterator[Block]:
     yield Prose(
-        "These are the two tables of Wojak and Graliński (2010). Their averages are not adjusted: a system that "
-        "happened to be read on easy texts looks better here than in the verdict."
+        "These are the two tables of Wojak and Graliński (2010). Their averages are not adjusted: a system "
+        "that happened to be read on easy texts looks better here than in the verdict."
     )
     systems, bold = [*findings.systems, "All"], frozenset(range(tables.averages))
-    names = tables.rows
+    names = labels("Text", tables.rows)
     if tables.averages > 1:
-        texts = zip(tables.rows[tables.averages :], tables.directions[tables.averages :], strict=True)
-        names = [*names[: tables.averages], *(f"{text}, {direction}" for text, direction in texts)]
+        names = replace(names, details=("",) * tables.averages + tuple(tables.directions[tables.averages :]))
     ids = pd.DataFrame({"text": tables.rows, "direction": tables.directions})
     yield Table(
         "matura-table-1",
         "Table I: the Matura score",
         pd.concat([ids, tables.scores.set_axis(systems, axis="columns")], axis="columns"),
         [
-            labels("Text", names),
+            names,
             *(shares(name, tables.scores[place], digits=2) for place, name in enumerate(systems)),
         ],
         "Correct answers over those that were correct, wrong or “impossible to understand”. Averages weight "
@@ -57,7 +57,7 @@ def _paper_tables(findings: Findings, tables: MaturaTables) -> Iterator[Block]:
         "Table II: sittings",
         pd.concat([ids, tables.sittings.set_axis(systems, axis="columns")], axis="columns"),
         [
-            labels("Text", names),
+            names,
             *(counts(name, tables.sittings[place]) for place, name in enumerate(systems)),
         ],
         bold=bold,
@@ -76,8 +76,9 @@ def _outcomes(findings: Findings) -> Iterator[Block]:
         return
     yield Prose("How the answers split", "heading")
     yield Prose(
-        "“Wrong” suggests a translation that misleads, and “unclear” one that cannot be understood. “Skills” "
-        "means that readers blamed their own command of the language, which a garbled text also brings about."
+        "“Wrong” suggests a translation that misleads, and “unclear” one that cannot be understood. "
+        "“Skills” means that readers blamed their own command of the language, as they also do with a "
+        "garbled text. “Timeout” is a question left unanswered."
     )
     chart = Stacks(
         [one_line(name) for name in split.index], {name: split[name].tolist() for name in OUTCOMES}

@@ -8,7 +8,7 @@ from analysis.assessment import Assessment
 from analysis.figures.estimates import scores_chart
 from analysis.findings import Findings
 from analysis.measure import Measure
-from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, labels
+from analysis.report.blocks import Block, Column, Figure, Prose, Table, counts, estimates, labels
 from analysis.report.records import system_record
 
 
@@ -23,7 +23,7 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
             "intervals overlap: the differences are tested directly.",
             chart,
         )
-    yield from map(Prose, filter(None, (*verdict.details, verdict.basis)))
+    yield from (Prose(text, "point") for text in (*verdict.details, verdict.basis) if text)
     yield from (Prose(text, "warning") for text in (*assessment.attention, *findings.dataset.notes))
     if len(measure.scores):
         yield _table(findings, measure)
@@ -35,7 +35,8 @@ def interval_name(findings: Findings) -> str:
 
 def _table(findings: Findings, measure: Measure) -> Table:
     scores = measure.all_pairs.systems if findings.decided_by_steps else measure.ranked
-    names = [f"{s.system} (reference)" if s.system == findings.reference else s.system for s in scores]
+    marked = findings.reference if findings.reference.casefold() != "reference" else ""
+    names = [f"{s.system} (reference)" if s.system == marked else s.system for s in scores]
     unit = f"its rating for {measure.name}" if measure.is_rating else "its share of correct answers"
     return Table(
         "system-scores",
@@ -45,13 +46,14 @@ def _table(findings: Findings, measure: Measure) -> Table:
             labels("System", names),
             counts("Sittings", [score.sittings for score in scores]),
             Column("Average", tuple(measure.show_level(score.score) for score in scores)),
-            Column(
+            estimates(
                 "Adjusted",
                 tuple(measure.show_level(score.adjusted) for score in scores),
                 tuple(measure.show_levels(measure.interval(score)) for score in scores),
             ),
         ],
-        f"A sitting is one person reading one translation, and its score is {unit}. The adjusted score is "
-        "what a system would get had all been read on the same mix of texts; with it are "
-        f"{interval_name(findings)}. A dash means too little data.",
+        f"A sitting's score is {unit}. The adjusted score is what a system would get had all been read on "
+        f"the same mix of texts, with {interval_name(findings)}."
+        + " A dash means too little data."
+        * any(score.adjusted is None for score in scores),
     )
