@@ -20,8 +20,8 @@ class Habits:
     accuracy: Mapping[str, float] = field(default_factory=dict)
     # The share of unknown answers for which an extra answer is tapped, where there is one.
     gives_up: float = 0.3
-    # One level, or a level for each language code.
-    proficiency: Proficiency | Mapping[str, Proficiency] = Proficiency.GOOD
+    # One level, or a level for each language code. With None: good, or native where the study asks for that.
+    proficiency: Proficiency | Mapping[str, Proficiency] | None = None
     # The chance of leaving for good during a sitting: one figure, or one for each system.
     dropout: float | Mapping[str, float] = 0
     chunk_seconds: float = 0
@@ -115,6 +115,8 @@ class Chooser:
 
     def _proficiency(self, language: str) -> Proficiency:
         levels = self._habits.proficiency
+        if levels is None:
+            return max(Proficiency.GOOD, self._study.settings.min_proficiency, key=lambda level: level.rank)
         return levels if isinstance(levels, Proficiency) else levels.get(language, Proficiency.NONE)
 
     def _begin(self, cell: Cell, system: str | None) -> None:

@@ -12,6 +12,7 @@ from bot.simulator.readers import Answer, Habits, Rating, simulated_readers
 from content.catalogue import Catalogues
 from content.settings import Proficiency, Settings
 from content.study import Question, Study, Text, Translation
+from small_studies import edited
 
 say = Catalogues().pick("en")
 TRANSLATIONS = {
@@ -39,8 +40,8 @@ KNOWING = Habits(accuracy=dict.fromkeys([*TRANSLATIONS, "no-text"], 1))
 
 
 class Script:
-    def __init__(self, telegram, habits=KNOWING):
-        [self.reader] = simulated_readers(telegram, STUDY, 1, habits=habits)
+    def __init__(self, telegram, habits=KNOWING, study=STUDY):
+        [self.reader] = simulated_readers(telegram, study, 1, habits=habits)
         self.task = asyncio.create_task(self.reader.take_part())
         self.telegram, self.person, self.tokens = telegram, self.reader.person, itertools.count()
 
@@ -102,6 +103,13 @@ async def test_a_reader_states_their_level_and_types_when_asked(telegram):
     script.person.chat.add(Message(BOT, say("type_reply", question=say("outside_id_question"))))
     await script.person.until(lambda: script.person.chat.messages[-1].text.startswith("simulated"))
     assert (await script.end()).ending.text.endswith("Your code")
+
+
+@pytest.mark.parametrize(("least", "button"), [("basic", "4"), ("native", "5")])
+async def test_readers_pass_the_language_gate_unless_told_otherwise(telegram, least, button):
+    script = Script(telegram, study=edited(STUDY, min_proficiency=least))
+    assert await script.show(say("proficiency_question", language="English"), *"12345") == button
+    await script.end()
 
 
 async def test_dropping_out_depends_on_the_system(telegram):
