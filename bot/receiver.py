@@ -7,7 +7,7 @@ from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError, Ti
 
 from bot.delivery.api import MOST_UPDATES, Api, Json
 from bot.delivery.sender import seconds_to_wait
-from bot.delivery.updates import event_from
+from bot.delivery.updates import UNREADABLE, event_from
 from bot.dispatch import Batch, Dispatcher, Update
 from bot.engine import Engine
 from bot.faults import Faults, log
@@ -67,7 +67,7 @@ class Receiver:
             return None
         try:
             return Update(id, event_from(raw, now, self._engine.username))
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        except UNREADABLE:
             self._faults.note("Skipped an update that could not be read")
             return Update(id, None)
 

@@ -17,3 +17,11 @@ def outside_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the outside data sets: set MATURA_TEST_DATA to their folder")
     return Path(folder)
+
+
+@pytest.fixture
+async def lab(tmp_path, monkeypatch):
+    from labs import lab_in
+
+    async with lab_in(tmp_path, monkeypatch) as lab:
+        yield lab

@@ -5,16 +5,18 @@ from typing import Any
 
 from bot.events import Account, Blocked, Command, Event, Moved, Tapped, Typed, Upload
 
+# What an update that makes no sense raises.
+UNREADABLE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
 
 
 def event_from(update: dict[str, Any], at: float, username: str) -> Event | None:
-    """None for what needs no reply, such as an edited message. Raises on an update that makes no sense."""
+    """None for what needs no reply, such as an edited message."""
     if "callback_query" in update:
         query = update["callback_query"]
         account, message = _account(query["from"]), query.get("message")
         chat, message_id = (
-            (int(message["chat"]["id"]), int(message["message_id"])) if message else (account.id, None)
+            (_id(message["chat"]["id"]), _id(message["message_id"])) if message else (account.id, None)
         )
         return Tapped(chat, at, account, _text(query["id"]), _text(query.get("data", "")), message_id)
     if "message" in update:
@@ -22,14 +24,14 @@ def event_from(update: dict[str, Any], at: float, username: str) -> Event | None
     if "my_chat_member" in update:
         change = update["my_chat_member"]
         if change["new_chat_member"]["status"] in ("kicked", "left"):
-            return Blocked(int(change["chat"]["id"]), at)
+            return Blocked(_id(change["chat"]["id"]), at)
     return None
 
 
 def _from_message(message: dict[str, Any], at: float, username: str) -> Event | None:
-    chat = int(message["chat"]["id"])
+    chat = _id(message["chat"]["id"])
     if "migrate_to_chat_id" in message:
-        return Moved(chat, at, int(message["migrate_to_chat_id"]))
+        return Moved(chat, at, _id(message["migrate_to_chat_id"]))
     if "from" not in message:
         return None
     account, text = _account(message["from"]), _text(message.get("text", "")).strip()
@@ -47,7 +49,13 @@ def _from_message(message: dict[str, Any], at: float, username: str) -> Event | 
 
 def _account(user: dict[str, Any]) -> Account:
     # The simulator's readers say that they are bots, which marks their answers as simulated.
-    return Account(int(user["id"]), _text(user.get("language_code") or ""), bool(user.get("is_bot")))
+    return Account(_id(user["id"]), _text(user.get("language_code") or ""), bool(user.get("is_bot")))
+
+
+def _id(value: int) -> int:
+    if abs(value) >= 2**63:
+        raise OverflowError("SQLite cannot hold this id")
+    return int(value)
 
 
 def _text(value: str) -> str:

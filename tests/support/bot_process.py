@@ -10,6 +10,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 from content.study import LETTERS
 from content.writing import table_file, toml_line, write_new
@@ -31,7 +32,7 @@ class BotProcess:
         }
         self._telegram, self._arguments = telegram, arguments
         self._output = bytearray()
-        self._process = self._ended = None
+        self.pid = self._process = self._ended = None
 
     async def __aenter__(self):
         try:
@@ -48,12 +49,8 @@ class BotProcess:
             await self.kill()
 
     @property
-    def pid(self):
-        return self._process.pid
-
-    @property
     def alive(self):
-        return self._process is not None and self._process.returncode is None
+        return self._ended is not None and not self._ended.done()
 
     @property
     def output(self):
@@ -68,7 +65,8 @@ class BotProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
-        self._ended = asyncio.create_task(self._listen(self._process))
+        self.pid = self._process.pid
+        self._ended = asyncio.create_task(self._listen(self._process, self._process.stdout))
 
     async def start(self):
         """Returns once it polls."""
@@ -95,18 +93,23 @@ class BotProcess:
     async def stop(self):
         """SIGTERM. Gives the exit status."""
         if self.alive:
-            self._process.terminate()
+            with suppress(ProcessLookupError):
+                self._signal(gently=True)
         return await self.ended()
 
     async def kill(self):
         """SIGKILL."""
         if self.alive:
-            self._process.kill()
+            with suppress(ProcessLookupError):
+                self._signal(gently=False)
         if self._ended:
             await self.ended()
 
-    async def _listen(self, process):
-        while data := await process.stdout.read(2**16):
+    def _signal(self, *, gently):
+        (self._process.terminate if gently else self._process.kill)()
+
+    async def _listen(self, process, stream):
+        while data := await stream.read(2**16):
             self._output += data
         return await process.wait()
 
