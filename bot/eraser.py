@@ -45,13 +45,15 @@ async def _erase(engine: Engine) -> float:
         for confirmation in confirmations:
             work.send(confirmation)
     # The confirmations held the chats' ids in turn, until they were sent and struck off.
-    for _ in range(10):
+    while await _any_unsent(engine, [queued.id for queued in work.queued]):
         await asyncio.sleep(0.1)
-        if not any(engine.sender.waiting(confirmation.chat) for confirmation in confirmations):
-            break
-    await asyncio.sleep(0.1)
     await _empty_journal(engine)
     return took / _SHARE_OF_TIME
+
+
+async def _any_unsent(engine: Engine, ids: list[int]) -> bool:
+    async with engine.lock:
+        return await erasures.any_unsent(engine.db, ids)
 
 
 async def _empty_journal(engine: Engine) -> None:

@@ -1,7 +1,7 @@
 """Clearing the traces that deleted rows leave in the file and its journal."""
 
 from bot.outgoing import Menu, Message
-from bot.store.connection import Database
+from bot.store.connection import Database, listed
 from bot.store.traffic import ITEM
 
 
@@ -21,6 +21,11 @@ async def rewrite_file(db: Database) -> None:
 async def empty_journal(db: Database) -> bool:
     """False while another process is reading, as a report does."""
     return not await db.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+async def any_unsent(db: Database, outbox_ids: list[int]) -> bool:
+    sql = "SELECT 1 FROM outbox WHERE id IN (SELECT value FROM json_each(?))"
+    return bool(await db.value(sql, listed(outbox_ids)))
 
 
 async def take_confirmations(db: Database, up_to: int) -> list[Message | Menu]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from bot.research.wording import say
+from bot.simulator import Fault
 from bot.store.files import snapshot
 from content.catalogue import Catalogues
 from labs import PATIENCE, files_of, lab_in, quick_study, secret_in, text_of
@@ -79,7 +80,7 @@ async def test_no_export_report_or_log_has_a_telegram_id(lab, caplog):
     caplog.set_level(logging.DEBUG, "matura")
     lab.skipped = set()
     ann = await ann_takes_part(lab)
-    await lab.send(f"/exclude {OUTSIDE_ID} a test")
+    await lab.send(f"/exclude {lab.data().participants['participant'][0]} a test")
     lab.telegram.updates.push_unparsable()
     await lab.heard(ann, lambda: (ann.deactivate(), ann.send("/help")))
     for command in ("/export", "/report", "/payments", "/status", "/researchers"):
@@ -131,6 +132,14 @@ async def test_forget_is_confirmed_only_once_a_report_lets_go_of_the_database(la
 
     await ann.next_message(containing=to_readers("forgotten"), timeout=PATIENCE)
     assert traces(lab, OUTSIDE_ID, TYPED) == []
+    await until_gone(lab, *forms_of(ANN))
+
+
+async def test_a_confirmation_that_is_held_up_leaves_no_id_behind_either(lab):
+    ann = await ann_takes_part(lab)
+    await lab.send("/forget", ann)
+    lab.telegram.faults.once(Fault.TOO_MANY_REQUESTS, method="editMessageText", chat=ANN, retry_after=2)
+    assert await lab.tap("Yes, erase my data", ann) == to_readers("forgotten")
     await until_gone(lab, *forms_of(ANN))
 
 
