@@ -17,7 +17,7 @@ def summary(brief: Brief, intro: str, *, anytime: bool) -> str:
 
 def _lines(system: SystemLine) -> Iterator[str]:
     score = [] if system.score is None else [say("system_score", score=f"{system.score:.0%}")]
-    yield f"{system.system}: " + " · ".join([*score, say("n_sittings", count=system.sittings)])
+    yield f"• {system.system}: " + " · ".join([*score, say("n_sittings", count=system.sittings)])
     if system.adjusted is not None and system.low is not None and system.high is not None:
         figures = {"adjusted": system.adjusted, "low": system.low, "high": system.high}
         yield say("system_interval", **{name: f"{value:.0%}" for name, value in figures.items()})

@@ -39,7 +39,7 @@ def _check(order: Order, folder: Path) -> Outcome:
         told = messages(0, paragraphs(say("check_failed", name=name.name), findings))
     else:
         verdict = paragraphs(say("check_warnings"), findings) if findings else say("check_clean")
-        told = messages(0, paragraphs("\n".join(overview(checked.study)), verdict))
+        told = messages(0, paragraphs(bullets(overview(checked.study)), verdict))
     if len(checked.problems) > min(_MOST_FINDINGS, len(checked.errors or checked.problems)):
         everything = "\n".join(f"{problem.level}: {problem}" for problem in checked.problems)
         told.append(_file("findings.txt", everything.encode("utf-8-sig"), say("check_file")))

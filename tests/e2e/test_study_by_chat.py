@@ -56,7 +56,7 @@ async def test_from_upload_to_the_final_report(tmp_path, monkeypatch):
             "the ordinary test decides",
         ):
             assert expected in text_of(said)
-        assert ALPHA_WINS in files_of(said)["report.html"].decode()
+        assert b"the ordinary test decides" in files_of(said)["report.html"]
         assert "This study is full" in await lab.ask("/start small", lab.telegram.person())
 
         exported = csv_rows(files_of(await lab.send("/export"))["answers.csv"])

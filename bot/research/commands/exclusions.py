@@ -24,15 +24,17 @@ _PARTICIPANTS, _QUESTIONS = "?p", "?q"
 async def exclude_or_include(request: Request) -> None:
     excluding = request.command == EXCLUDE
     run = await _study(request)
+    typed = "".join(request.words[:1])
     subject = await _subject(request, run, excluding)
-    name = _name(subject) if isinstance(subject, Question) else subject.pseudonym
+    # An outside id is not answered with its pseudonym, which would lead to that person's answers.
+    name, stored = (_name(subject),) * 2 if isinstance(subject, Question) else (typed, subject.pseudonym)
     if excluding == _is_excluded(subject, run):
         raise Refusal(
             paragraphs(say(f"{request.command}_already", subject=name), _by_rule(subject, excluding))
         )
     reason = " ".join(request.words)
     if not 0 < len(reason) <= _LONGEST_REASON:
-        line = f"{request.command} {run.name} {name}"
+        line = f"{request.command} {run.name} {stored}"
         await researchers.set_awaiting(request.work.db, request.researcher, line)
         await request.office.reread_researchers()
         key = "reason_too_long" if reason else f"{request.command}_reason"
@@ -45,7 +47,7 @@ async def exclude_or_include(request: Request) -> None:
         await lifecycle.rejudge_readers(request.office, run, [subject.text] * subject.is_check)
     else:
         await lifecycle.amend(request.office, [(subject, judged(replace(subject, excluded=excluding), run))])
-    await request.office.log(Deed(request.command, run.name, name, reason))
+    await request.office.log(Deed(request.command, run.name, stored, reason))
     request.reply(
         paragraphs(say(f"{request.command}_done", subject=name, study=run.name), _by_rule(subject, excluding))
     )

@@ -187,7 +187,7 @@ async def test_status_counts_people_and_cells(lab):
     assert lines[7] == "2 of 8 sittings scored (25%)."
     assert lines[8].startswith("At this rate it is done in about")
     assert lines[9] == "⚠️ Nobody enrolled reads German well enough, so 2 cells cannot fill."
-    assert lines[11:13] == ["Full cells: 1 of 4", "Readers a cell, with those reading now: 0 to 2 of 2"]
+    assert lines[11:13] == ["Full cells: 1 of 4", "Readers in a cell: 0 to 2 (2 planned)"]
 
 
 async def test_the_forecast_follows_the_weeks_pace(lab):

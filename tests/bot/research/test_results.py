@@ -66,7 +66,8 @@ async def test_an_excluded_readers_place_is_filled_again(lab):
     assert "No study has a participant or question “bob”" in await lab.ask("/exclude bob cheated")
     assert "Several studies have “t1/q1”" in await lab.ask("/exclude t1/q1 unclear")
 
-    await lab.send("/exclude ann cheated")
+    assert pseudonyms(lab)[0] not in await lab.ask("/exclude ann")
+    await lab.send("cheated")
     await lab.read()
     await lab.read()
 
