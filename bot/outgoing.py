@@ -45,6 +45,8 @@ class Message:
     # A message whose buttons this one makes stale; they are removed if there is time to spare.
     retires: int | None = None
     protected: bool = False
+    # A part of the text that one tap copies.
+    code: str = ""
     delay: float = 0
     # Hints and repeats, which a chat that floods the bot does without.
     optional: bool = False

@@ -25,6 +25,7 @@ class Face:
     heading: str
     text: str
     rows: tuple[tuple[str, ...], ...] = ()
+    code: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,18 +67,19 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
-def refusal(refused: Refused, study: Study, say: Catalogue) -> str:
+def refusal(refused: Refused, study: Study, say: Catalogue) -> Face:
     if refused.for_now:
-        return say(refused)
+        return Face("", say(refused))
     codes = study.settings.completion
     return _with_code(
         say(refused), codes.screened_out if refused is Refused.ALREADY_READ else codes.full, say
     )
 
 
-def _with_code(text: str, code: str, say: Catalogue) -> str:
-    key = "completion_link" if code.startswith(("http://", "https://")) else "completion_code"
-    return paragraphs(text, code and say(key, code=code))
+def _with_code(text: str, code: str, say: Catalogue) -> Face:
+    if code.startswith(("http://", "https://")):
+        return Face("", paragraphs(text, say("completion_link", code=code)))
+    return Face("", paragraphs(text, code and say("completion_code", code=code)), code=code)
 
 
 def _column(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
@@ -146,10 +148,11 @@ def _intake(view: View, number: int) -> Face:
 
 
 def _instructions(view: View, _: int) -> Face:
-    say, per_question = view.say, view.study.settings.seconds_per_question
+    say, settings = view.say, view.study.settings
+    per_question = settings.seconds_per_question
     limits = _limits(view.run.edition, readable(view.enrolment, view.study) or view.study.languages)
     text = paragraphs(
-        say("instructions"),
+        say("instructions", guessing=say("do_not_guess" if settings.extra_answers else "must_choose")),
         say("instructions_limit", duration=say.span(limits[0], limits[-1])),
         say("instructions_question_limit", duration=say.duration(per_question)) if per_question else "",
     )
@@ -221,7 +224,7 @@ def _end(view: View, _: int) -> Face:
     if status is Status.FULL and run.phase is Phase.CLOSED and not run.reached_plan:
         key = "closed"
     code = getattr(view.study.settings.completion, status)
-    return Face("", _with_code(view.say(key), code, view.say))
+    return _with_code(view.say(key), code, view.say)
 
 
 _FACES: dict[Step, Callable[[View, int], Face]] = {

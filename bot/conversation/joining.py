@@ -79,7 +79,8 @@ def _join(turn: Turn, run: Run, outside_id: str) -> None:
         say = turn.speaking(run.edition.catalogues)
         again = Button(say("try_again"), f"{JOIN}:{run.name}_{outside_id}")
         fits = refused.for_now and len(again.data.encode()) <= 64
-        turn.tell(cards.refusal(refused, run.study, say), one_a_row(again) if fits else ())
+        face = cards.refusal(refused, run.study, say)
+        turn.tell(face.text, one_a_row(again) if fits else (), code=face.code)
         return
     if enrolment is not turn.person.current:
         _switch_to(turn, enrolment)

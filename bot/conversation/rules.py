@@ -108,16 +108,21 @@ def _commanded(turn: Turn, command: Command) -> None:
             buttons = (Button(n[0].upper() + n[1:], f"{_LANGUAGE}:{code}") for code, n in names.items())
             turn.tell(say("choose_language"), one_a_row(*buttons))
         case "stop":
-            if turn.person.current:
-                joining.leave(turn, Status.STOPPED)
-            turn.person, turn.hush = replace(turn.person, muted=True), True
-            turn.tell(say("stopped"))
+            _stop(turn, say("stopped"))
         case "forget":
             # Asked twice because it cannot be undone, and /forget is a link in other messages.
             buttons = (Button(say(f"forget_{word}"), f"{_FORGET}:{word}") for word in ("yes", "no"))
             turn.tell(say("forget_question"), one_a_row(*buttons))
         case _:
             _hint(turn)
+
+
+def _stop(turn: Turn, goodbye: str) -> None:
+    card = turn.card
+    if turn.person.current:
+        joining.leave(turn, Status.STOPPED)
+    turn.person, turn.hush = replace(turn.person, muted=True), True
+    turn.tell(goodbye, retires=card.message_id if card and card.prompt.step is not Step.END else None)
 
 
 def _typed(turn: Turn, text: str) -> None:

@@ -81,11 +81,19 @@ class Turn:
     def face(self, prompt: Prompt) -> cards.Face:
         return cards.face(prompt, cards.View(self.run, self.enrolment, self.say, self.elapsed))
 
-    def tell(self, text: str, buttons: Keyboard = (), *, optional: bool = True) -> None:
+    def tell(
+        self,
+        text: str,
+        buttons: Keyboard = (),
+        *,
+        optional: bool = True,
+        code: str = "",
+        retires: int | None = None,
+    ) -> None:
         """Send a message that is not the card."""
         priority = Priority.REPLY if optional else Priority.SITTING
         message = Message(self.person.account, text, buttons=buttons, priority=priority, optional=optional)
-        self.messages.append(message)
+        self.messages.append(replace(message, code=code, retires=retires))
         self.bury_card()
 
     def replace_tapped(self, text: str) -> None:
@@ -157,6 +165,7 @@ class Turn:
             self._priority(card.prompt),
             card.token,
             protected=card.prompt.step in (Step.PAGE, Step.QUESTION),
+            code=face.code,
         )
 
     def _priority(self, prompt: Prompt) -> Priority:

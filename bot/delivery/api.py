@@ -138,14 +138,24 @@ class Api:
 
 def _content(message: Message) -> Json:
     """Entities instead of a parse mode, so that no text can be mistaken for markup."""
-    bold = {"type": "bold", "offset": 0, "length": len(message.heading.encode("utf-16-le")) // 2}
+    text = f"{message.heading}\n\n{message.text}" if message.heading else message.text
+    marked = (("bold", message.heading, 0), ("code", message.code, text.rfind(message.code)))
+    entities = [
+        {"type": kind, "offset": _units(text[:start]), "length": _units(part)}
+        for kind, part, start in marked
+        if part and start >= 0
+    ]
     return {
         "chat_id": message.chat,
-        "text": f"{message.heading}\n\n{message.text}" if message.heading else message.text,
-        "entities": [bold] if message.heading else None,
+        "text": text,
+        "entities": entities or None,
         "link_preview_options": {"is_disabled": True},
         "reply_markup": _markup(message.buttons) if message.buttons else None,
     }
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _markup(buttons: Keyboard) -> Json:

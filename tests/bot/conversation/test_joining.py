@@ -77,6 +77,11 @@ def test_people_get_only_texts_in_languages_that_they_read():
     assert [sitting.cell.language for sitting in ann.enrolment.sittings] == ["de", "de"]
 
 
+@pytest.mark.parametrize(("extras", "advice"), [(["unclear"], "Do not guess"), ([], "most likely answer")])
+def test_readers_are_told_not_to_guess_only_where_they_have_another_way_out(extras, advice):
+    assert advice in Hall(small_study(extra_answers=extras)).phone().enrol().card.text
+
+
 def test_intake_takes_a_choice_and_free_text():
     intake = [
         {"id": "age", "question": "Age?", "options": ["<30", "30+"]},
@@ -145,7 +150,7 @@ def test_start_after_the_end_shows_the_same_code_and_no_new_text():
 
     assert ann.send("/start small").last.text == ending.text
     assert ending.text.endswith("DONE1")
-    assert not ending.protected
+    assert (ending.code, ending.protected) == ("DONE1", False)
     assert len(ann.enrolment.sittings) == 1
 
 
@@ -171,6 +176,7 @@ def test_stop_ends_the_sitting_and_all_messages():
     ann.send("hello")
 
     assert ann.last is goodbye
+    assert goodbye.retires == ann.card.edits
     assert ann.sitting.status is SittingStatus.TIMEOUT
     assert ann.enrolment.status is Status.STOPPED
 
