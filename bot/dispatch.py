@@ -1,9 +1,9 @@
 """One batch, one transaction: receipts, refunds, updates and timers, in the order that is fair to readers."""
 
 import asyncio
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
+from sqlite3 import SQLITE_ERROR
 from typing import NamedTuple
 
 from bot.conversation.world import Phase
@@ -13,9 +13,8 @@ from bot.faults import Faults, log
 from bot.research import desk, digests, lifecycle
 from bot.research.office import Office
 from bot.research.wording import roughly, say
-from bot.store import people, traffic
+from bot.store import files, people, traffic
 from bot.store.connection import StoreUnavailable
-from content.problems import Refusal
 
 # Any gap is refunded. From this length readers are told too, and their sittings are flagged.
 OUTAGE_SECONDS = 10
@@ -79,12 +78,14 @@ class Dispatcher:
                     attempt.doing = None
                 return
             except Exception as error:
-                # The low byte is SQLite's primary code.
-                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                    raise Refusal(f"The database is damaged ({error}). Restore a backup.") from None
+                # Skipping the events that meet damage would confirm answers that were never stored.
+                if files.is_damage(error):
+                    raise
                 # A faulty statement raises the same type as a full disk, but waiting will not mend it.
-                if isinstance(error, StoreUnavailable) and code != sqlite3.SQLITE_ERROR:
+                if (
+                    isinstance(error, StoreUnavailable)
+                    and getattr(error, "sqlite_errorcode", 0) != SQLITE_ERROR
+                ):
                     self._faults.note(f"Cannot write to the database ({error}); trying again")
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue

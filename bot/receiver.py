@@ -1,6 +1,7 @@
 """The polling loop. Telegram learns that updates arrived only from the poll after their transaction."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError, TimedOut
@@ -30,7 +31,7 @@ class Receiver:
 
     async def run(self, last_poll: float | None) -> None:
         clock, offset = self._engine.clock, None
-        failures = 0
+        failures, refunding = 0, 0.0
         while True:
             asked = clock.now()
             try:
@@ -43,12 +44,15 @@ class Receiver:
             unbroken = last_poll is None or (
                 not failures
                 and last_poll >= self._started
-                and now - last_poll < _POLL_SECONDS + _SLACK_SECONDS
+                and now - last_poll < _POLL_SECONDS + _SLACK_SECONDS + refunding
             )
             updates = [update for raw in fetched if (update := self._read(raw, now))]
             # A full batch may have left taps behind that were made in time.
             heard_until = asked if len(fetched) < MOST_UPDATES else None
+            worked = time.process_time()
             await self._dispatcher.apply(Batch(now, updates, None if unbroken else last_poll, heard_until))
+            # Were the work of refunding a crowd a gap itself, every clock would stand still for good.
+            refunding = 0 if unbroken else time.process_time() - worked
             # The last id, not the highest, and none once all is confirmed: ids can go down.
             offset = updates[-1].id + 1 if updates else None
             last_poll, failures = now, 0

@@ -33,13 +33,23 @@ def locked(lock: Path, refusal: str) -> Iterator[None]:
 
 @contextmanager
 def owned(path: Path) -> Iterator[None]:
-    """Be the one process that writes to this database."""
+    """Be the one process that writes to this database, and explain what SQLite gives up on."""
     real = path.resolve()
     if not real.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent} to hold the database. Create it, or set MATURA_DB.")
     refusal = f"Another Matura is already running on {path}. Stop it first: two would lose answers."
     with locked(real.with_name(real.name + ".lock"), refusal):
-        yield
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            raise Refusal(f"{path} is damaged: {error}. Keep it, and restore a backup.") from None
+
+
+def is_damage(error: Exception) -> bool:
+    # The low byte is SQLite's primary code.
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def migrate(path: Path) -> None:
@@ -109,6 +119,8 @@ def _copy(db: sqlite3.Connection, copy: Path) -> None:
     try:
         with closing(sqlite3.connect(partial)) as target:
             db.backup(target)
+            if target.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("the database is damaged, so keep your earlier backups")
             # Then it can be read from a disk that cannot be written to.
             target.execute("PRAGMA journal_mode = DELETE")
         partial.replace(copy)

@@ -3,13 +3,15 @@
 import asyncio
 import math
 import sqlite3
+import time
 from contextlib import closing
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot import clock, dispatch, receiver
+from bot import clock, dispatch, engine, receiver
 from bot.delivery.updates import UNREADABLE, event_from
+from bot.events import Gap
 from bot.simulator import Fault
 from labs import PATIENCE, quick_study
 
@@ -133,6 +135,25 @@ async def test_a_locked_database_holds_a_tap_back_and_charges_nothing_for_it(lab
     await lab.settle()
     assert lab.rows("SELECT letter, seconds < 60 FROM answers") == [(1, 1), (2, 1)]
     assert lab.rows("SELECT status, outage FROM sittings") == [("running", 1)] * 2
+
+
+async def test_a_refund_that_takes_long_is_not_followed_by_refunds_for_ever(lab, monkeypatch):
+    await lab.start(quick_study())
+    await lab.join()
+    gaps, respond, process_time = [], engine.respond, time.process_time
+
+    def slow(person, event, world):
+        if isinstance(event, Gap):
+            gaps.append(event)
+            skip(monkeypatch, 3)
+        return respond(person, event, world)
+
+    monkeypatch.setattr(engine, "respond", slow)
+    monkeypatch.setattr(time, "process_time", lambda: process_time() + 3 * len(gaps))
+    skip(monkeypatch, 3)
+    for _ in range(4):
+        await lab.turn()
+    assert 1 <= len(gaps) < 4
 
 
 async def test_a_jump_in_the_time_of_day_moves_no_deadline(lab):

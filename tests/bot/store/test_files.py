@@ -98,6 +98,18 @@ def test_a_backup_is_one_file_with_what_was_committed_and_no_more(database, tmp_
     assert read(copy) == [("kept",), ("only in the journal",)]
 
 
+def test_a_damaged_database_is_not_passed_off_as_a_backup(database, tmp_path):
+    ((page, size),) = ask(
+        database, "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'consents'"
+    )
+    with database.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"junk" * 100)
+    with pytest.raises(Refusal, match=r"damaged|malformed"):
+        files.back_up(database, tmp_path / "copy.db")
+    assert list(contents(tmp_path)) == ["matura.db"]
+
+
 def test_a_backup_overwrites_nothing_and_names_a_missing_folder_or_database(database, tmp_path):
     with pytest.raises(Refusal, match="already exists"):
         files.back_up(database, database)
