@@ -146,14 +146,13 @@ async def test_a_confirmation_that_is_held_up_leaves_no_id_behind_either(lab):
 async def test_after_stop_nothing_more_is_sent(lab):
     ann = await ann_takes_part(lab, "Question 2")
     assert await lab.ask("/stop", ann) == to_readers("stopped")
-    left = ann.chat.revision
     await lab.send("hello?", ann)
     await lab.stop()
     lab.ahead += 24 * 3600
     await lab.start()
     await lab.send("/close")
     await lab.tap("Yes, close it")
-    assert [message for message in ann.chat.written_since(left) if message.edited_at is None] == []
+    assert [message.text for message in ann.chat.messages[-2:]] == [to_readers("stopped"), "hello?"]
 
 
 async def test_sent_messages_are_not_kept(lab):

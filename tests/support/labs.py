@@ -33,7 +33,7 @@ def quick_study(**settings):
 
 
 def saved(study, folder, form="zip"):
-    """As a researcher would send it. Nested settings are left out."""
+    """As a researcher would send it. Intake questions are left out."""
     translations = [[row.text, row.system, row.translation] for row in study.translations]
     questions = [
         [q.text, q.id, q.question, *q.options, "ABCD"[q.key], ", ".join(q.tags)] for q in study.questions
@@ -43,7 +43,9 @@ def saved(study, folder, form="zip"):
         "questions": [["text", "id", "question", *"ABCD", "answer", "tags"], *questions],
         "texts": [["text", "source", "source_language"], *([t.id, t.source, "pl"] for t in study.texts)],
     }
-    return Material(study.settings.model_dump(mode="json", exclude_defaults=True), tables).save(folder, form)
+    settings = study.settings.model_dump(mode="json", exclude_defaults=True)
+    codes = {f"completion.{ending}": code for ending, code in settings.pop("completion", {}).items()}
+    return Material(settings | codes, tables).save(folder, form)
 
 
 def favouring_alpha(chat):
@@ -116,10 +118,12 @@ class Lab:
                 await self.turn()
 
     async def heard(self, person, act=lambda: None):
-        before = person.chat.revision
+        """An old card that only loses its buttons is no news."""
+        before, shown = person.chat.revision, {(one.id, one.text) for one in person.chat.messages}
         act()
         await self.settle()
-        return person.chat.written_since(before)
+        said = person.chat.written_since(before)
+        return [one for one in said if one.buttons or (one.id, one.text) not in shown]
 
     async def send(self, text, person=None):
         person = person or self.boss
