@@ -1,12 +1,12 @@
 """The Bot API, through python-telegram-bot over aiohttp."""
 
-import json
 import warnings
 from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
 import aiohttp
+from pydantic_core import to_json
 from telegram import Bot, InputFile
 from telegram.error import BadRequest, NetworkError, TimedOut
 from telegram.request import BaseRequest, RequestData
@@ -48,9 +48,7 @@ class _AiohttpRequest(BaseRequest):
             for field, (name, content, kind) in request_data.multipart_data.items():
                 body.add_field(field, content, filename=name, content_type=kind)
         elif request_data:
-            body = aiohttp.BytesPayload(
-                json.dumps(request_data.parameters).encode(), content_type="application/json"
-            )
+            body = aiohttp.BytesPayload(to_json(request_data.parameters), content_type="application/json")
             patience = _PATIENCE_SECONDS
         try:
             timeout = aiohttp.ClientTimeout(total=patience)

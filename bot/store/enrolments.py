@@ -38,15 +38,14 @@ _ENROLMENT = """
         excluded = excluded.excluded, left_out = excluded.left_out, waited = excluded.waited,
         seat = excluded.seat, promised = excluded.promised, unsettled = excluded.unsettled,
         busy = excluded.busy"""
-_SITTING = """
-    INSERT INTO sittings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET
-        status = excluded.status, page = excluded.page, reading_seconds = excluded.reading_seconds,
-        seconds = excluded.seconds, warned = excluded.warned, outage = excluded.outage, cut = excluded.cut,
-        holds_cell = excluded.holds_cell, ended = coalesce(ended, excluded.ended)"""
+_SITTING = "INSERT INTO sittings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_PROGRESS = """
+    UPDATE sittings SET status = ?, page = ?, reading_seconds = ?, seconds = ?, warned = ?, outage = ?,
+        cut = ?, holds_cell = ?, ended = coalesce(ended, ?)
+    WHERE enrolment = ? AND number = ?"""
 _ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _RATING = "INSERT INTO ratings VALUES (?, ?, ?, ?, ?, ?)"
-STATEMENTS = (_DELETE, _BLANK_ACTIONS, _CONSENT, _ENROLMENT, _SITTING, _ANSWER, _RATING)
+STATEMENTS = (_DELETE, _BLANK_ACTIONS, _CONSENT, _ENROLMENT, _SITTING, _PROGRESS, _ANSWER, _RATING)
 
 
 def write_deletion(writes: Writes, enrolment: Enrolment) -> None:
@@ -73,13 +72,18 @@ def write_change(
         holds = holds_cell(new, sitting)
         if old and was is sitting and holds == holds_cell(old, sitting):
             continue
-        writes.add(
-            _SITTING,
-            *(new.id, number, *sitting.cell, sitting.measure, json.dumps(sitting.deals)),
-            *(" ".join(sitting.scales), sitting.limit, sitting.started_at, sitting.status, sitting.page),
-            *(sitting.reading_seconds, sitting.seconds, sitting.warned, sitting.outage, sitting.cut),
-            *(holds, None if sitting.running else now),
+        progress = (
+            *(sitting.status, sitting.page, sitting.reading_seconds, sitting.seconds, sitting.warned),
+            *(sitting.outage, sitting.cut, holds, None if sitting.running else now),
         )
+        if was:
+            writes.add(_PROGRESS, *progress, new.id, number)
+        else:
+            writes.add(
+                _SITTING,
+                *(new.id, number, *sitting.cell, sitting.measure, json.dumps(sitting.deals)),
+                *(" ".join(sitting.scales), sitting.limit, sitting.started_at, *progress),
+            )
         for place in range(len(was.answers) if was else 0, len(sitting.answers)):
             writes.add(_ANSWER, new.id, number, place, *sitting.answers[place])
         for place in range(len(was.ratings) if was else 0, len(sitting.ratings)):
