@@ -13,6 +13,7 @@ from analysis.scoring import OUTCOMES
 from analysis.spreadsheet import restore
 from content import limits
 from content.problems import Refusal
+from content.reading.text import plain
 from content.study import NO_TEXT
 from content.tables import Layout, read_table
 
@@ -65,7 +66,8 @@ def _converted(cells: pd.Series, read: Callable[[str], object], faults: list[tup
     if complaints:
         bad = cells[cells.isin(complaints)]
         faults += zip(bad.index, map(complaints.__getitem__, bad), strict=True)
-    return cells if all(cell == value for cell, value in values.items()) else cells.map(values)
+    unchanged = not complaints and all(cell == value for cell, value in values.items())
+    return cells if unchanged else cells.map(values)
 
 
 def _times(cells: pd.Series, faults: list[tuple[int, str]]) -> pd.Series:
@@ -95,21 +97,24 @@ def _system(cell: str) -> str:
 
 
 def _flag(cell: str) -> int:
+    cell = plain(cell)
     if re.fullmatch(r"[01]([.,]0+)?", cell):
         return int(cell[0])
-    if cell.lower() not in _WORDS:
+    if cell not in _WORDS:
         raise ValueError("use 1 or 0")
-    return _WORDS[cell.lower()]
+    return _WORDS[cell]
 
 
 def _choice(cell: str, choices: list[str]) -> str:
-    if cell and cell.lower() not in choices:
+    cell = plain(cell)
+    if cell and cell not in choices:
         raise ValueError(f"use one of {', '.join(choices)}")
-    return cell.lower()
+    return cell
 
 
 def _seconds(cell: str) -> float:
-    if cell.lower() in _NO_NUMBER:
+    cell = plain(cell)
+    if cell in _NO_NUMBER:
         return math.nan
     if not re.fullmatch(r"([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", cell):
         raise ValueError("use a number of seconds, such as 12.5, or leave it empty")

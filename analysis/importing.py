@@ -12,6 +12,7 @@ from analysis import codebook, questions, scoring
 from analysis.answer_table import read_answer_table
 from analysis.dataset import Dataset, Standing
 from analysis.phrases import counted, listed
+from analysis.respelling import respell
 from content.problems import Refusal
 from content.study import NO_TEXT, Study
 
@@ -21,6 +22,7 @@ _READING = ["participant", *scoring.CELL, "sitting", "kind"]
 def read_answers(path: Path, study: Study | None = None) -> Dataset:
     rows = read_answer_table(path)
     told_scored = "scored" in rows
+    respelt = list(respell(rows, study))
     rows = _completed(rows)
     if study:
         rows = _matched(rows, study, path.name)
@@ -45,7 +47,7 @@ def read_answers(path: Path, study: Study | None = None) -> Dataset:
         standing=Standing.IMPORTED,
         study=study,
         planned_sittings=study.planned_sittings if study else None,
-        notes=(*repeats, *_doubts(rows, studies, study)),
+        notes=(*respelt, *repeats, *_doubts(rows, studies, study)),
     )
 
 
@@ -156,17 +158,12 @@ def _doubts(rows: pd.DataFrame, studies: list[str], study: Study | None) -> Iter
             f"The table mixes the studies {listed(studies)}; "
             "the same id is taken for the same text or reader."
         )
-    for column in ("system", "text"):
-        names = pd.Series(rows[column].unique())
-        if len(alike := names[names.str.casefold().duplicated(keep=False)]):
-            yield f"The {column}s {listed(sorted(alike))} differ only in capitals, and are kept apart."
     counting = scoring.on_content(scoring.scored(rows))
     sizes = counting.groupby([*scoring.TEXT, "sitting"]).size()
     if short := int((sizes < sizes.groupby(scoring.TEXT).transform("max")).sum()):
         yield (
-            f"In {counted(short, 'sitting')} there are fewer "
-            "questions than in others on the same text, and the "
-            "score is over those present. If a question went unanswered, give it a row with correct = 0."
+            f"In {counted(short, 'sitting')} there are fewer questions than in others on the same text, and "
+            "the score is over those present. If a question went unanswered, give it a row with correct = 0."
         )
     if study:
         known = questions.by_id(study)

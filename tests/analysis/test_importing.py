@@ -49,6 +49,11 @@ def test_a_bad_value_names_its_row(table, extra, row, complaint):
     assert str(refusal.value).startswith(f"answers.csv, {complaint}")
 
 
+def test_a_time_in_words_is_refused_among_plain_ones(table):
+    with pytest.raises(Refusal, match='row 3: seconds is "about 5"'):
+        read_answers(table("p1,t,a,q1,1,2.5", "p2,t,a,q1,1,about 5", header=f"{HEADER},seconds"))
+
+
 def test_many_bad_values_are_counted_and_not_all_listed(table):
     with pytest.raises(Refusal, match="and 90 more faults"):
         read_answers(table(*(f"p{number},t,a,q1,maybe" for number in range(100))))
@@ -104,9 +109,30 @@ def test_the_wrong_study_is_refused(table):
         read_answers(table("p1,other,a,q1,1"), make_study())
 
 
-def test_likely_slips_are_pointed_out(table):
-    capitals, short = read_answers(table("p1,t,DeepL,q1,1", "p1,t,DeepL,q2,1", "p2,t,deepl,q1,1")).notes
-    assert "DeepL and deepl differ only in capitals" in capitals
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "P1,the text,DeepL",
+        "p１,the text,DeepL",
+        "p1,the\xa0text,DeepL",
+        "p1,the text,deepl",
+        "p1,the text,DeepL.",
+    ],
+)
+def test_a_slip_in_a_name_does_not_split_a_sitting(table, slip):
+    dataset = read_answers(table("p1,the text,DeepL,q1,1", "p1,the text,DeepL,q2,１", f"{slip},q3,0"))
+    assert scores(dataset) == {"DeepL": (1, pytest.approx(2 / 3))}
+    (warning,) = dataset.notes
+    assert warning.endswith("at row 4.")
+
+
+def test_the_studys_spelling_wins(table):
+    dataset = read_answers(table("p1,T1,A,q1,1"), make_study())
+    assert scores(dataset) == {"a": (1, 1), "b": (0, None)}
+
+
+def test_missing_rows_are_pointed_out(table):
+    (short,) = read_answers(table("p1,t,a,q1,1", "p1,t,a,q2,1", "p2,t,a,q1,1")).notes
     assert "In 1 sitting there are fewer questions" in short
 
 

@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,7 +20,7 @@ from analysis.figures.charts import Intervals, Point
 from analysis.figures.pictures import render
 from analysis.metrics import metrics
 from analysis.report import report_page, write_report
-from analysis.report.blocks import Prose, Table
+from analysis.report.blocks import Prose, Table, labels
 from analysis.report.contents import sections
 from analysis.report.output.latex import escape, latex
 from analysis.report.output.results import results
@@ -121,11 +122,14 @@ def test_simulated_readers_are_labelled_on_everything(folder):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles(folder, tmp_path):
     inputs = "".join(path.read_text("utf-8") + "\\clearpage\n" for path in (folder / "tables").glob("*.tex"))
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,adjustbox,longtable}"
+    wide = [labels(f"system {number}", range(100)) for number in range(14)]
+    inputs += latex(Table("matura-table-1", "Long and wide", pd.DataFrame(), wide), "")
+    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,adjustbox}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\\begin{{document}}\n{inputs}\\end{{document}}", "utf-8")
     command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="latin-1")
     assert run.returncode == 0, run.stdout[-800:]
+    assert not re.findall("Overfull.*|Float too large.*", run.stdout)
 
 
 def test_the_same_data_gives_the_same_page(dataset, folder):

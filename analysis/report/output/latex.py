@@ -7,7 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from analysis.phrases import one_line
 from analysis.report.blocks import Column, Table
 
-_FITS_A_PAGE = 32
+# A long table is cut into pages here, since a longtable cannot be scaled to the page's width.
+_ROWS, _WRAPPED_ROWS = 36, 14
+_WRAPPED = r"p{0.45\linewidth}"
 # TeX would join each of these pairs into one dash or quotation mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=,)(?=,)|(?<=')(?=')")
 _ESCAPES = str.maketrans(
@@ -53,13 +55,18 @@ def latex(table: Table, stamp: str) -> str:
         ]
         for row in range(table.length)
     ]
+    # LaTeX numbers the table itself.
+    title = re.sub("^Table I+: ", "", table.title)
+    alignment = "".join(map(_alignment, table.columns))
     return _TEMPLATES.get_template("table.tex").render(
         name=table.name,
-        caption=escape(" ".join(filter(None, (f"{table.title}.", stamp and f"{stamp}.", table.note)))),
-        alignment="".join(map(_alignment, table.columns)),
+        caption=escape(
+            " ".join(filter(None, (f"{title[0].upper()}{title[1:]}.", stamp and f"{stamp}.", table.note)))
+        ),
+        alignment=alignment,
         headings=[escape(_with(column.heading, column.details_heading)) for column in table.columns],
         rows=rows,
-        long=table.length > _FITS_A_PAGE,
+        page_rows=_WRAPPED_ROWS if _WRAPPED in alignment else _ROWS,
     )
 
 
@@ -75,4 +82,4 @@ def _alignment(column: Column) -> str:
     if column.numeric:
         return "r"
     longest = max(map(len, column.cells), default=0) + max(map(len, column.details), default=0)
-    return r"p{0.3\linewidth}" if longest > 50 else "l"
+    return _WRAPPED if longest > 50 else "l"

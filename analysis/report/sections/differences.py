@@ -174,6 +174,8 @@ def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]
             Column("Lead", tuple(measure.show_gap(sign * known(pair.difference)) for pair in same_pair)),
             counts("Sittings", data["sittings"]),
         ],
-        f"The lead is that of {lead_name(watched)}, the widest gap as scored.",
+        f"The lead is that of {lead_name(watched)}, the widest gap as scored."
+        + " Scoring an abandoned sitting counts its unanswered questions as misses."
+        * (not measure.is_rating),
         bold=frozenset(place for place, row in enumerate(rows) if row.changed),
     )
