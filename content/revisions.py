@@ -12,16 +12,19 @@ from content.study import LETTERS, Question, Study
 
 _PLAN = ("readers_per_cell", "participants", "closes_at")
 _HARMLESS = (
-    *("title", "source_language", "order", "reference", "no_text_readers", "consent", "contact"),
+    *("title", "source_language", "reference", "no_text_readers", "consent", "contact"),
     *("ask_outside_id", "ask_translator", "completion"),
 )
 _ACTING_TAGS = {"check", "fixed"}
 # The messages that tell readers how to answer, or name what they can choose.
-_MEASURING = ("instructions", "no_text", "unclear", "skills", "comprehensibility_", "fluency_", "level_")
+_MEASURING = (
+    *("instructions", "do_not_guess", "must_choose", "no_text", "unclear", "skills"),
+    *("comprehensibility_", "fluency_", "level_"),
+)
 
 
 class Kind(Enum):
-    # Readers of the two versions would have had different tasks.
+    # Readers would have had different tasks, or, with `order`, the deciding test would be chosen afterwards.
     TASK = auto()
     KEY = auto()
     PLAN = auto()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import prod
 
-from bot.conversation.records import Answer, Enrolment, LeftOut, Reply
+from bot.conversation.records import Answer, Enrolment, LeftOut, Reply, Status
 from bot.conversation.world import Run
 from content.study import Question, Study
 
@@ -26,7 +26,10 @@ def answered(enrolment: Enrolment, study: Study) -> Iterator[tuple[Question, Ans
 
 
 def judged(enrolment: Enrolment, run: Run) -> Enrolment:
-    return replace(enrolment, left_out=_reason(enrolment, run))
+    reason = _reason(enrolment, run)
+    # Someone who was failed by a wrong key is owed the ending, and the pay, of one who finished.
+    cleared = enrolment.status is Status.FAILED_CHECK and reason is not LeftOut.FAILED_CHECK
+    return replace(enrolment, left_out=reason, status=Status.FINISHED if cleared else enrolment.status)
 
 
 def _reason(enrolment: Enrolment, run: Run) -> LeftOut:

@@ -25,6 +25,7 @@ def test_the_order_of_rows_is_no_difference():
         ({"minutes": 9.5}, Kind.TASK, "minutes: 8 → 9.5"),
         ({"ratings": ["fluency"]}, Kind.TASK, 'ratings: unset → ["fluency"]'),
         ({"questions_first": False}, Kind.TASK, "questions_first: true → false"),
+        ({"order": ["beta", "alpha"]}, Kind.TASK, 'order: unset → ["beta", "alpha"]'),
         ({"readers_per_cell": 5}, Kind.PLAN, "readers_per_cell: unset → 5"),
         ({"closes_at": "2027-06-01T18:00:00Z"}, Kind.PLAN, 'closes_at: unset → "2027-06-01T18:00:00Z"'),
         ({"title": "Łódź"}, Kind.HARMLESS, 'title: unset → "Łódź"'),

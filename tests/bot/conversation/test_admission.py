@@ -3,14 +3,14 @@
 from collections import Counter
 
 import pytest
-from conversations import Hall
 from hypothesis import given
 from hypothesis import strategies as st
-from small_studies import small_study
 
 from bot.conversation.admission import is_filled
 from bot.conversation.records import Status, Step
 from bot.conversation.world import Phase
+from conversations import Hall
+from small_studies import small_study
 
 
 def scored(hall):

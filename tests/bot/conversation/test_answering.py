@@ -1,12 +1,14 @@
 """Reading, answering and rating: what is shown, and what is stored."""
 
 import pytest
-from conversations import Hall
-from small_studies import small_study, with_question
 
+from bot.conversation.judging import judged
 from bot.conversation.records import LeftOut, Reply, SittingStatus, Status, Step
+from bot.conversation.world import Edition, Run
 from bot.events import Tapped
 from content.study import NO_TEXT
+from conversations import Hall
+from small_studies import small_study, with_question
 
 UNCLEAR = "Translation impossible to understand"
 SKILLS = "My English is not good enough"
@@ -179,6 +181,16 @@ def test_a_failed_check_leaves_the_reader_out_with_its_own_code_and_refills_the_
     assert (ann.enrolment.status, ann.enrolment.left_out) == (Status.FAILED_CHECK, LeftOut.FAILED_CHECK)
     assert ann.last.text.endswith("FAIL4")
     assert hall.world.places["small", 0].cells.total() == 0
+
+
+def test_someone_failed_by_a_wrong_key_has_finished_once_it_is_corrected():
+    study = with_question(small_study(), "q1", tags=["check"])
+    ann = Hall(with_question(study, "q1", key=1)).reader().finish()
+    assert ann.enrolment.status is Status.FAILED_CHECK
+
+    cleared = judged(ann.enrolment, Run(Edition(study, 2)))
+
+    assert (cleared.status, cleared.left_out) == (Status.FINISHED, LeftOut.NO)
 
 
 def test_unclear_or_a_timeout_does_not_fail_a_check():

@@ -5,11 +5,11 @@ from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from wanderings import go_on, halls, wander
 
 from bot.conversation.places import Places
 from bot.conversation.records import ENDINGS, Step
 from bot.conversation.world import Phase
+from wanderings import go_on, halls, wander
 
 seeds = st.integers(0, 10**6)
 

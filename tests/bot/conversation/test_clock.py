@@ -1,12 +1,12 @@
 """Limits, warnings and refunds."""
 
 import pytest
-from conversations import Hall
-from small_studies import small_study
 
 from bot.conversation.records import Reply, SittingStatus, Status, Step
 from bot.conversation.timers import GRACE_SECONDS, IDLE_SECONDS
 from bot.events import Due, Gap, Recovered
+from conversations import Hall
+from small_studies import small_study
 
 
 def test_one_warning_comes_and_then_the_sitting_ends_by_itself():

@@ -1,14 +1,14 @@
 """From the link to the first page, and the ways of leaving."""
 
 import pytest
-from conversations import Hall
-from small_studies import edited, small_study
 
 from bot.conversation.records import SittingStatus, Status, Step
 from bot.conversation.timers import INVITATION_SECONDS
 from bot.conversation.world import Edition, Phase
 from bot.events import Blocked, Preview
 from content.study import Cell
+from conversations import Hall
+from small_studies import edited, small_study
 
 CODES = {"finished": "DONE1", "screened_out": "OUT2", "full": "FULL3", "failed_check": "FAIL4"}
 
