@@ -15,10 +15,12 @@ _SHARE_OF_TIME = 0.01
 
 async def keep_erasing(engine: Engine, faults: Faults) -> None:
     retry = _RETRY_SECONDS
+    confirmations: list[int] = []
     while True:
         engine.erasure_wanted.clear()
         try:
-            pause = await _erase(engine)
+            pause = await _erase(engine, confirmations)
+            await _erase_confirmations(engine, confirmations)
         except StoreUnavailable as error:
             faults.note(f"Could not finish an erasure yet: {error}")
             # A rewrite that runs out of disk space holds up everyone as long as one that succeeds.
@@ -30,8 +32,8 @@ async def keep_erasing(engine: Engine, faults: Faults) -> None:
         await engine.erasure_wanted.wait()
 
 
-async def _erase(engine: Engine) -> float:
-    """Returns how long to leave the file alone."""
+async def _erase(engine: Engine, confirmations: list[int]) -> float:
+    """Adds the outbox ids of what it sends, and returns how long to leave the file alone."""
     async with engine.lock:
         last = await erasures.last_requested(engine.db)
         if not last:
@@ -41,14 +43,20 @@ async def _erase(engine: Engine) -> float:
         took = engine.clock.now() - started
     await _empty_journal(engine)
     async with engine.transaction() as work:
-        confirmations = await erasures.take_confirmations(engine.db, last)
-        for confirmation in confirmations:
+        for confirmation in await erasures.take_confirmations(engine.db, last):
             work.send(confirmation)
-    # The confirmations held the chats' ids in turn, until they were sent and struck off.
-    while await _any_unsent(engine, [queued.id for queued in work.queued]):
-        await asyncio.sleep(0.1)
-    await _empty_journal(engine)
+    confirmations += [queued.id for queued in work.queued]
     return took / _SHARE_OF_TIME
+
+
+async def _erase_confirmations(engine: Engine, ids: list[int]) -> None:
+    """They hold the chats' ids in turn. One that cannot be sent yet must not hold up the next erasure."""
+    while ids and not engine.erasure_wanted.is_set():
+        if await _any_unsent(engine, ids):
+            await asyncio.sleep(0.1)
+        else:
+            await _empty_journal(engine)
+            ids.clear()
 
 
 async def _any_unsent(engine: Engine, ids: list[int]) -> bool:

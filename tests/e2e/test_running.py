@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from bot.simulator import Fault
-from bot_process import BotProcess, saved
-from labs import PATIENCE, quick_study
+from bot_process import BotProcess
+from labs import PATIENCE, quick_study, saved
 
 ANSWERS = "SELECT count(*) FROM answers"
 

@@ -1,6 +1,6 @@
 """The real `matura run` as a child process, talking to a simulator over HTTP.
 
-async with BotProcess(telegram, database, saved(study, folder)) as bot:  # it is polling by now
+async with BotProcess(telegram, database, study_path) as bot:  # it is polling by now
     await bot.kill()
     await bot.start()
 assert "Traceback" not in bot.output
@@ -12,9 +12,6 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from content.study import LETTERS
-from content.writing import table_file, toml_line, write_new
-
 PATIENCE = 60
 
 
@@ -22,7 +19,6 @@ class BotProcess:
     """`arguments` follow `matura run`. `output` gathers both streams of every run."""
 
     def __init__(self, telegram, database, *arguments, researchers=(), rate=0):
-        self.entry = ["-m", "bot"]
         self.environment = os.environ | {
             "MATURA_TOKEN": telegram.token,
             "MATURA_API_URL": telegram.url,
@@ -59,7 +55,7 @@ class BotProcess:
     async def launch(self):
         """Start it, and wait for nothing."""
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, *self.entry, "run", *map(str, self._arguments)),
+            *(sys.executable, "-m", "bot", "run", *map(str, self._arguments)),
             env=self.environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -112,30 +108,3 @@ class BotProcess:
         while data := await stream.read(2**16):
             self._output += data
         return await process.wait()
-
-
-def saved(study, folder):
-    """Write a study's texts, translations, questions and settings to a new folder inside this one."""
-    settings = study.settings.model_dump(mode="json", exclude_defaults=True)
-    lines = [toml_line(name, value) for name, value in settings.items() if name != "completion"]
-    lines += [toml_line(f"completion.{name}", code) for name, code in settings.get("completion", {}).items()]
-    width = max((len(question.options) for question in study.questions), default=2)
-    tables = {
-        "texts": [["text", "source"], *([text.id, text.source] for text in study.texts)],
-        "translations": [
-            ["text", "language", "system", "translation"],
-            *([*row.cell, row.translation] for row in study.translations),
-        ],
-        "questions": [
-            ["text", "language", "id", "question", "answer", *LETTERS[:width]],
-            *(
-                [q.text, q.language, q.id, q.question, LETTERS[q.key], *(*q.options, *[""] * width)[:width]]
-                for q in study.questions
-            ),
-        ],
-    }
-    files = {"study.toml": "\n".join(lines).encode()}
-    for name, rows in tables.items():
-        files |= table_file(name, rows)
-    write_new(folder / study.name, files)
-    return folder / study.name

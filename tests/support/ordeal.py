@@ -14,8 +14,8 @@ from random import Random
 
 from bot.simulator import Fault, Simulator
 from bot.simulator.readers import Habits, simulated_readers
-from bot_process import saved
 from forked_bot import ForkedBot
+from labs import saved
 from ordeal_audit import Audit
 from small_studies import small_study
 

@@ -2,15 +2,15 @@ import json
 
 import pandas as pd
 import pytest
-from bot_process import saved
-from conversations import Hall
-from small_studies import small_study
-from stored_halls import rows_of
 from typer.testing import CliRunner
 
 from bot.cli.app import app
 from bot.rehearsal import Rehearsal
 from content.problems import Refusal
+from conversations import Hall
+from labs import saved
+from small_studies import small_study
+from stored_halls import rows_of
 
 
 def matura(*arguments):

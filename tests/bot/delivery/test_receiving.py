@@ -156,14 +156,16 @@ async def test_a_refund_that_takes_long_is_not_followed_by_refunds_for_ever(lab,
     assert 1 <= len(gaps) < 4
 
 
-async def test_a_jump_in_the_time_of_day_moves_no_deadline(lab):
+async def test_a_jump_in_the_time_of_day_moves_no_deadline(lab, monkeypatch):
     await lab.start(quick_study())
     ann = await lab.join()
-    for hours in (3, -6):
-        lab.ahead += hours * 3600
+    true_time = time.time
+    for hours in (3, -3):
+        monkeypatch.setattr(time, "time", lambda hours=hours: true_time() + hours * 3600)
         await lab.turn()
         assert "left" in await lab.tap("A", ann)
-    await lab.start()
+    assert lab.rows("SELECT outage, seconds > 0 FROM sittings") == [(0, 1)]
+    await lab.stop()
     lab.ahead -= 3600
     await lab.start()
     await lab.go_on(ann)

@@ -138,6 +138,19 @@ async def test_a_chat_that_cannot_be_reached_holds_up_no_other_and_is_reported_o
     assert lab.boss.chat.transcript.count("not getting through") == 1
 
 
+async def test_a_chat_that_cannot_be_told_of_its_erasure_holds_up_nobody_elses(lab):
+    await lab.start(quick_study())
+    telegram, ann, bob = lab.telegram, await lab.read(), await lab.read()
+    telegram.faults.once(Fault.SERVER_ERROR, chat=ann.id, times=math.inf)
+    ann.tap_data("forget:yes")
+    await telegram.until(lambda: any(call.fault for call in telegram.calls), PATIENCE)
+    before = bob.chat.last
+    bob.tap_data("forget:yes")
+    await bob.next_message(before, containing="erased", timeout=PATIENCE)
+    telegram.faults.clear()
+    await ann.next_message(containing="erased", timeout=PATIENCE)
+
+
 async def test_a_flood_gets_a_few_replies_at_one_a_second_and_the_next_reader_goes_first(lab):
     telegram = lab.telegram
     flooder, ann = telegram.person(), telegram.person()
