@@ -43,7 +43,8 @@ def read_answer_table(path: Path) -> pd.DataFrame:
                 f"{most:,}; see that it holds the {name}'s name"
             )
     faults: list[tuple[int, str]] = []
-    for name in table.columns:
+    # A sitting's id only tells readings apart, and there may be as many as rows.
+    for name in (name for name in table.columns if name != "sitting"):
         cells = rows[name]
         rows[name] = _times(cells, faults) if name == "seconds" else _converted(cells, _reader(name), faults)
     if not faults and "outcome" in rows:

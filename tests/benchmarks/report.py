@@ -1,7 +1,8 @@
 """Time and peak memory of the whole report on a million simulated answers.
 
-    python tests/benchmarks/report.py [ANSWERS]
+    python tests/benchmarks/report.py [ANSWERS [QUESTIONS]]
 
+QUESTIONS is the number on each text, 10 by default: fewer make more sittings, which take longer.
 Each way in runs in a fresh process, imports included: from a dataset in memory, and from a CSV file as
 `matura analyze` reads it. Peak memory is measured on Linux and macOS.
 """
@@ -14,19 +15,19 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-SYSTEMS, TEXTS, QUESTIONS, TEXTS_EACH = 7, 500, 10, 5
+SYSTEMS, TEXTS, TEXTS_EACH = 7, 500, 5
 MOST_SECONDS, MOST_MEGABYTES = 30, 2000
 
 
-def prepare(folder, answers):
+def prepare(folder, answers=1_000_000, questions=10):
     sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
     from analysis.spreadsheet import write_csv
     from report_datasets import drawn, make_study
 
     qualities = {f"system-{number}": 0.6 + 0.03 * number for number in range(SYSTEMS)}
     settings = {"ratings": ("comprehensibility", "fluency"), "reference": "system-6"}
-    study = make_study(tuple(qualities), TEXTS, QUESTIONS, texts_per_participant=TEXTS_EACH, **settings)
-    dataset = drawn(study, qualities, answers // (QUESTIONS * TEXTS_EACH))
+    study = make_study(tuple(qualities), TEXTS, questions, texts_per_participant=TEXTS_EACH, **settings)
+    dataset = drawn(study, qualities, answers // (questions * TEXTS_EACH))
     (folder / "dataset.pickle").write_bytes(pickle.dumps(dataset))
     write_csv(dataset.answers, folder / "answers.csv")
 
@@ -60,7 +61,7 @@ def alone(job, *arguments):
 def main():
     missed = False
     with TemporaryDirectory() as scratch:
-        alone(prepare, Path(scratch), int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+        alone(prepare, Path(scratch), *map(int, sys.argv[1:]))
         for source in ("dataset.pickle", "answers.csv"):
             answers, seconds, cpu, megabytes = alone(measure, Path(scratch), source)
             print(

@@ -175,7 +175,7 @@ def _answers(study, sittings, qualities, mess, rng):
         ),
         correct=right.astype(int),
         first_correct=right.astype(int),
-        seconds=np.where(lost, np.nan, rng.uniform(3, 30, len(rows))),
+        seconds=np.where(lost, np.nan, rng.uniform(3, 30, len(rows)).round(3)),
     )
 
 

@@ -75,6 +75,7 @@ def _sittings(findings: Findings) -> Table:
     kept, unscored = sittings["left_out"] == "", sittings["scored"] == 0
     under_way = sittings["status"].isin(["running", "pending"])
     abandoned = unscored & (sittings["status"] == "abandoned")
+    raised = sittings["flags"].drop_duplicates()
     marks = {
         "Begun": pd.Series(True, index=sittings.index),
         "Scored": ~unscored,
@@ -83,7 +84,7 @@ def _sittings(findings: Findings) -> Table:
         **{f"Left out: {why}": ~abandoned & (sittings["left_out"] == code) for code, why in LEFT_OUT.items()},
         "Scored, but ran out of time": ~unscored & (sittings["status"] == "timeout"),
         **{
-            f"Scored, but {why}": ~unscored & sittings["flags"].str.contains(code)
+            f"Scored, but {why}": ~unscored & sittings["flags"].isin(raised[raised.str.contains(code)])
             for code, why in _FLAGS.items()
         },
     }
