@@ -7,7 +7,7 @@ from random import Random
 
 from analysis.readers import ReaderModel
 from bot.conversation import sittings
-from bot.conversation.records import Card, Person, Reply, Step
+from bot.conversation.records import MAIN, Card, Person, Reply, Step
 from bot.conversation.rules import respond
 from bot.conversation.timers import Alarm, next_timer
 from bot.conversation.world import Edition, Phase, Run, World
@@ -55,7 +55,8 @@ class Rehearsal:
 
     async def store(self, path: Path) -> None:
         files.migrate(path)
-        sittings = sum(len(person.enrolments[-1].sittings) for person in self.people)
+        filled = self._world.places[self._study.name, MAIN].cells
+        sittings = sum(filled[cell] for cell in self._study.cells)
         async with connect(path) as db, db.transaction():
             edition = await studies.add_edition(db, self._stored)
             closed = Run(edition, Phase.CLOSED, planned_sittings=sittings, first_version=edition.version)
