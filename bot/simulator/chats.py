@@ -3,7 +3,7 @@
 import mimetypes
 import secrets
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 
 from bot.simulator.changes import Changes
@@ -22,7 +22,7 @@ class User:
     is_bot: bool = False
 
     def to_json(self) -> Json:
-        return {name: value for name, value in asdict(self).items() if value != ""}
+        return {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != ""}
 
 
 BOT = User(7_000_000_001, "Matura", username="matura_demo_bot", is_bot=True)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from bot.simulator.chats import Message
 from bot.simulator.text import as_delivered
@@ -16,6 +17,7 @@ ENDINGS = ("finished", "declined", "screened_out", "already_read", "full", "clos
 DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u2066-\u2069]")
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """The same for a text in the study and for that text on a card."""
     spaced = " ".join(unicodedata.normalize("NFC", text).split())
