@@ -23,7 +23,9 @@ def fingerprints(study: Study) -> dict[str, frozenset[str]]:
     for row in study.translations:
         translated[row.text].add(_mark(row.translation))
     # A failed system's "no output", given for many texts, does not make them one text.
-    uses = Counter(mark for marks in translated.values() for mark in marks)
+    # One passage that stands under two ids, with all its translations, is counted once.
+    passages = {(_mark(text.source), frozenset(translated[text.id])) for text in study.texts}
+    uses = Counter(mark for _, marks in passages for mark in marks)
     return {
         text.id: frozenset(
             {_digest(f"{study.name}/{text.id}")}
@@ -32,6 +34,16 @@ def fingerprints(study: Study) -> dict[str, frozenset[str]]:
         )
         for text in study.texts
     }
+
+
+def count_distinct(texts: Iterable[frozenset[str]]) -> int:
+    """How many of the texts with these fingerprints one person could read."""
+    count, met = 0, set[str]()
+    for marks in texts:
+        if met.isdisjoint(marks):
+            count += 1
+            met |= marks
+    return count
 
 
 def _mark(prose: str) -> str:

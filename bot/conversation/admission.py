@@ -1,5 +1,6 @@
 """Whether there is room for a reader, and in which cells."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -66,7 +67,10 @@ def room_for(person: Person, enrolment: Enrolment, world: World) -> Room:
         cells = []
     if cells or controls:
         return Room(cells + controls)
-    return Room(refused=Refused.WAIT if places.unsettled and not admitted else Refused.FULL)
+    # A seat is of use to anyone, and a cell only to those who read its language.
+    by_cell = enrolment.round == MAIN and run.study.settings.readers_per_cell
+    may_free = _sharing(places.doubtful, languages) if by_cell else places.unsettled
+    return Room(refused=Refused.WAIT if may_free and not admitted else Refused.FULL)
 
 
 def is_filled(run: Run, places: Places) -> bool:
@@ -115,8 +119,28 @@ def _needed(
         return places.seats < seats or claim(enrolment).seat
     if not settings.readers_per_cell:
         return True
-    # Readers of these languages alone will take these very cells; any reader takes one somewhere.
-    rivals = sum(count for theirs, count in places.promised.items() if set(theirs) <= set(languages))
-    return lacking(cells, run, places) > rivals and (
-        lacking(run.study.cells, run, places) > places.promised.total()
-    )
+    return lacking(cells, run, places) > 0 and _lacks_more_than_promised(languages, run, places)
+
+
+def _lacks_more_than_promised(languages: tuple[str, ...], run: Run, places: Places) -> bool:
+    """Both in these languages, and in all that the rivals for them read."""
+    short = {
+        code: lacking((cell for cell in run.study.cells if cell.language == code), run, places)
+        for code in run.study.languages
+    }
+    rivals = _sharing(places.promised, languages)
+
+    def has_spare(codes: set[str]) -> bool:
+        # Texts promised beyond what a reader's languages lack fill nothing.
+        taken = sum(
+            min(count, sum(short[code] for code in theirs))
+            for theirs, count in rivals.items()
+            if set(theirs) <= codes
+        )
+        return sum(short[code] for code in codes) > taken
+
+    return has_spare(set(languages)) and has_spare(set(languages).union(*rivals))
+
+
+def _sharing(counts: Counter[tuple[str, ...]], languages: tuple[str, ...]) -> dict[tuple[str, ...], int]:
+    return {theirs: count for theirs, count in counts.items() if count and set(theirs) & set(languages)}

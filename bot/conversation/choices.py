@@ -11,7 +11,7 @@ from bot.conversation.joining import drop_invitation
 from bot.conversation.prompts import next_prompt
 from bot.conversation.records import Answer, Consent, Cut, Prompt, Rating, Reply, Status, Step
 from bot.conversation.turn import Turn
-from content.assignment import least_filled
+from content.assignment import count_distinct, least_filled
 from content.settings import Proficiency
 from content.study import NO_TEXT
 
@@ -84,13 +84,14 @@ def _begin_sitting(turn: Turn, _: int, __: int) -> None:
     places = world.places[run.name, enrolment.round]
     seen = Counter(sitting.cell.system for sitting in enrolment.sittings)
     cell = least_filled(room.cells, places.cells, seen, world.rng)
-    ahead = {other.text for other in room.cells if (other.system == NO_TEXT) == (cell.system == NO_TEXT)}
+    alike = (other for other in room.cells if (other.system == NO_TEXT) == (cell.system == NO_TEXT))
+    ahead = count_distinct(run.edition.fingerprints[other.text] for other in alike)
     sitting = sittings.begin(cell, enrolment, run.study, places, world.rng, world.wall)
     turn.enrolment = replace(
         enrolment,
         status=Status.READING,
         languages=readable(enrolment, run.study),
-        quota=min(run.study.settings.texts_per_participant, len(enrolment.sittings) + len(ahead)),
+        quota=min(run.study.settings.texts_per_participant, len(enrolment.sittings) + ahead),
         sittings=(*enrolment.sittings, sitting),
     )
     turn.person = replace(turn.person, met=turn.person.met | {run.edition.fingerprints[cell.text]})

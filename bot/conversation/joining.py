@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.conversation import cards, sittings
 from bot.conversation.admission import room_for
+from bot.conversation.prompts import ending
 from bot.conversation.records import ENDINGS, MAIN, PREVIEW, Cut, Enrolment, Person, Status
 from bot.conversation.turn import Turn
 from bot.conversation.world import Phase, Run
@@ -26,6 +27,8 @@ def start(turn: Turn, payload: str) -> None:
     if current and current.in_sitting:
         if run and (run.name != current.study or current.previewed):
             turn.tell(turn.say("finish_first"))
+        elif run:
+            _note_outside_id(turn, outside_id)
         turn.repeat()
     elif run:
         _join(turn, run, outside_id)
@@ -75,7 +78,12 @@ def _enrolment_in(person: Person, run: Run) -> Enrolment | None:
 def _join(turn: Turn, run: Run, outside_id: str) -> None:
     known = _enrolment_in(turn.person, run)
     enrolment = known or _newcomer(turn, run, run.round)
-    if not known and (refused := room_for(turn.person, enrolment, turn.world).refused):
+    refused = None if known else room_for(turn.person, enrolment, turn.world).refused
+    earlier = [one for one in turn.person.enrolments if one.study == run.name and one.round > MAIN]
+    if refused and not refused.for_now and earlier and earlier[-1].sittings:
+        # A pilot's reader is owed their own ending, not the code of someone who was turned away.
+        enrolment = earlier[-1]
+    elif refused:
         say = turn.speaking(run.edition.catalogues)
         again = Button(say("try_again"), f"{JOIN}:{run.name}_{outside_id}")
         fits = refused.for_now and len(again.data.encode()) <= 64
@@ -84,13 +92,17 @@ def _join(turn: Turn, run: Run, outside_id: str) -> None:
         return
     if enrolment is not turn.person.current:
         _switch_to(turn, enrolment)
-    if outside_id and not enrolment.outside_id:
-        turn.enrolment = replace(enrolment, outside_id=outside_id[:200])
+    _note_outside_id(turn, outside_id)
     _resume(turn)
 
 
+def _note_outside_id(turn: Turn, outside_id: str) -> None:
+    if outside_id and not turn.enrolment.outside_id:
+        turn.enrolment = replace(turn.enrolment, outside_id=outside_id[:200])
+
+
 def _resume(turn: Turn) -> None:
-    dismiss_if_outdated(turn)
+    catch_up(turn)
     enrolment = turn.enrolment
     waiting = replace(enrolment, status=Status.IDLE if enrolment.sittings else Status.ENROLLING)
     if enrolment.status is Status.STOPPED or (
@@ -144,7 +156,7 @@ def leave(turn: Turn, status: Status) -> None:
         drop_invitation(turn)
         return
     if turn.enrolment.in_sitting:
-        turn.sitting = sittings.cut_short(sittings.charged(turn.sitting, turn.elapsed), Cut.STOP)
+        turn.sitting = sittings.interrupted(turn.sitting, turn.run.study, turn.elapsed, Cut.STOP)
     elif turn.enrolment.sittings:
         turn.sitting = sittings.settled(turn.sitting, returned=False)
     if turn.enrolment.status not in ENDINGS:
@@ -152,15 +164,26 @@ def leave(turn: Turn, status: Status) -> None:
     turn.card = None
 
 
-def dismiss_if_outdated(turn: Turn) -> None:
-    """A preview or pilot cannot go on once its study has been edited."""
+def catch_up(turn: Turn) -> None:
+    """Bring a preview or a pilot's reader into line with what has become of their study."""
     enrolment = turn.person.current
-    if enrolment and enrolment.status not in ENDINGS and _outdated(enrolment, turn.run):
+    if enrolment is None or enrolment.round == MAIN or enrolment.status in ENDINGS:
+        return
+    run = turn.run
+    if not (enrolment.previewed or enrolment.sittings or _enrolment_in(turn.person, run)):
+        # Their pilot ended before they began, so they join the round that is recruiting now.
+        new = _newcomer(turn, run, run.round)
+        turn.enrolment = replace(
+            enrolment, id=new.id, pseudonym=new.pseudonym, round=new.round, version=new.version
+        )
+    elif _outdated(enrolment, run):
         if enrolment.previewed or enrolment.consent is None:
             drop_invitation(turn)
         else:
-            turn.enrolment, turn.card = replace(enrolment, status=Status.FULL), None
+            read_all = 0 < enrolment.quota <= len(enrolment.sittings)
+            turn.enrolment = replace(enrolment, status=ending(enrolment) if read_all else Status.FULL)
 
 
 def _outdated(enrolment: Enrolment, run: Run) -> bool:
+    """A preview or pilot cannot go on once its study has been edited."""
     return enrolment.round != MAIN and enrolment.version != run.edition.version

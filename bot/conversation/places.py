@@ -17,23 +17,29 @@ class Claim(NamedTuple):
     busy: bool
 
 
+def _texts_to_come(enrolment: Enrolment) -> int:
+    return max(0, enrolment.quota - len(enrolment.sittings)) if enrolment.status is Status.READING else 0
+
+
 def holds_cell(enrolment: Enrolment, sitting: Sitting) -> bool:
-    # A run of one letter may yet be broken by the next text, so it frees nothing until the reader is done.
-    undecided = enrolment.left_out is LeftOut.ONE_LETTER and enrolment.status is Status.READING
+    # A run of one letter may yet be broken by the next text, so it frees nothing while one is to come.
+    undecided = enrolment.left_out is LeftOut.ONE_LETTER and (
+        enrolment.in_sitting or _texts_to_come(enrolment) > 0
+    )
     return sitting.status is not SittingStatus.ABANDONED and (undecided or not enrolment.left_out)
 
 
 def claim(enrolment: Enrolment) -> Claim:
-    reading = enrolment.status is Status.READING
+    reading, to_come = enrolment.status is Status.READING, _texts_to_come(enrolment)
     counts = not enrolment.control and enrolment.left_out in (LeftOut.NO, LeftOut.ONE_LETTER)
-    promised = max(0, enrolment.quota - len(enrolment.sittings)) if reading and counts else 0
+    promised = to_come if counts else 0
     last = enrolment.sittings[-1].status if enrolment.sittings else SittingStatus.ABANDONED
     held = any(holds_cell(enrolment, sitting) for sitting in enrolment.sittings)
     return Claim(
         seat=counts and (held or promised > 0),
         promised=promised,
         unsettled=promised > 0 or last in (SittingStatus.RUNNING, SittingStatus.PENDING),
-        busy=reading and (promised > 0 or last is not SittingStatus.ABANDONED),
+        busy=reading and (to_come > 0 or last is not SittingStatus.ABANDONED),
     )
 
 
@@ -43,9 +49,14 @@ class Places:
     measures: Counter[tuple[Cell, Measure]] = field(default_factory=Counter)
     # Sittings that admitted readers have yet to begin, by the languages that they read.
     promised: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    # Readers whose place may yet free up, likewise.
+    doubtful: Counter[tuple[str, ...]] = field(default_factory=Counter)
     seats: int = 0
-    unsettled: int = 0
     busy: int = 0
+
+    @property
+    def unsettled(self) -> int:
+        return self.doubtful.total()
 
     def count(self, enrolment: Enrolment, times: int = 1) -> None:
         self.count_claim(claim(enrolment), enrolment.languages, times)
@@ -56,7 +67,7 @@ class Places:
     def count_claim(self, claimed: Claim, languages: tuple[str, ...], times: int) -> None:
         self.seats += claimed.seat * times
         self.promised[languages] += claimed.promised * times
-        self.unsettled += claimed.unsettled * times
+        self.doubtful[languages] += claimed.unsettled * times
         self.busy += claimed.busy * times
 
     def count_cell(self, cell: Cell, measure: Measure, times: int) -> None:

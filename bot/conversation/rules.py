@@ -22,7 +22,7 @@ def respond(person: Person, event: Event, world: World) -> Turn:
     if isinstance(event, Action) and event.account.language not in ("", person.telegram_language):
         person = replace(person, telegram_language=event.account.language)
     turn = Turn(person, event, world)
-    joining.dismiss_if_outdated(turn)
+    joining.catch_up(turn)
     match event:
         case Tapped():
             _tapped(turn, event)
@@ -108,7 +108,8 @@ def _commanded(turn: Turn, command: Command) -> None:
             buttons = (Button(n[0].upper() + n[1:], f"{_LANGUAGE}:{code}") for code, n in names.items())
             turn.tell(say("choose_language"), one_a_row(*buttons))
         case "stop":
-            _stop(turn, say("stopped"))
+            previewing = turn.person.current and turn.person.current.previewed
+            _stop(turn, say("preview_stopped" if previewing else "stopped"))
         case "forget":
             # Asked twice because it cannot be undone, and /forget is a link in other messages.
             buttons = (Button(say(f"forget_{word}"), f"{_FORGET}:{word}") for word in ("yes", "no"))
@@ -128,7 +129,12 @@ def _stop(turn: Turn, goodbye: str) -> None:
 def _typed(turn: Turn, text: str) -> None:
     turn.bury_card()
     card = turn.card
-    if card and turn.is_live(card) and choices.expects_typing(turn, card.prompt):
+    if card:
+        # /stop leaves no card, so they had blocked the bot, and are back.
+        turn.person = replace(turn.person, muted=False)
+    if card and not turn.is_live(card):
+        turn.advance()
+    elif card and choices.expects_typing(turn, card.prompt):
         # Text sent before the question was issued belongs to the question before it.
         if turn.event.at > card.issued:
             choices.type_reply(turn, card.prompt, text.strip())
@@ -169,10 +175,8 @@ def _due(turn: Turn) -> None:
             if left > 0 and not turn.person.muted:
                 turn.tell(turn.say("warning", time=cards.clock_face(left)), optional=False)
         case Alarm.DEADLINE:
-            sitting = sittings.charged(turn.sitting, turn.sitting.limit)
-            if turn.card and turn.card.prompt.step is Step.PAGE:
-                sitting = replace(sitting, reading_seconds=sitting.seconds)
-            turn.sitting = sittings.cut_short(sitting, Cut.DEADLINE)
+            sitting = turn.sitting
+            turn.sitting = sittings.interrupted(sitting, turn.run.study, sitting.limit, Cut.DEADLINE)
             turn.advance()
         case Alarm.QUESTION_LIMIT:
             missed = Answer(turn.sitting.deals[len(turn.sitting.answers)].question, Reply.TIMEOUT)

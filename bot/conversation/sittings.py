@@ -89,9 +89,19 @@ def charged(sitting: Sitting, seconds: float) -> Sitting:
     return replace(sitting, seconds=min(sitting.limit, sitting.seconds + seconds))
 
 
-def page_read(sitting: Sitting, seconds: float) -> Sitting:
+def _read(sitting: Sitting, seconds: float) -> Sitting:
     sitting = charged(sitting, seconds)
-    return _unless_out_of_time(replace(sitting, page=sitting.page + 1, reading_seconds=sitting.seconds))
+    return replace(sitting, reading_seconds=sitting.seconds)
+
+
+def page_read(sitting: Sitting, seconds: float) -> Sitting:
+    return _unless_out_of_time(replace(_read(sitting, seconds), page=sitting.page + 1))
+
+
+def interrupted(sitting: Sitting, study: Study, seconds: float, cut: Cut) -> Sitting:
+    """Cut short after this long on the live card."""
+    spend = _read if sitting.page < page_count(sitting, study) else charged
+    return cut_short(spend(sitting, seconds), cut)
 
 
 def with_answer(sitting: Sitting, answer: Answer, seconds: float) -> Sitting:

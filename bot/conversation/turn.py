@@ -164,7 +164,8 @@ class Turn:
             buttons,
             self._priority(card.prompt),
             card.token,
-            protected=card.prompt.step in (Step.PAGE, Step.QUESTION),
+            # No edit can protect a message, and any card between texts may be edited into a page.
+            protected=bool(self.enrolment.sittings) and card.prompt.step is not Step.END,
             code=face.code,
         )
 

@@ -35,7 +35,7 @@ async def add(office: Office, study: Study) -> Run:
 async def allowed_changes(office: Office, run: Run, study: Study) -> list[Difference]:
     """How a new version differs. Refuses one that would mix two tasks in one set of results."""
     found = differences(run.study, study)
-    if found and run.pilot and office.work.world.places[run.name, run.pilot].busy:
+    if found and any(office.work.world.places[run.name, n + 1].busy for n in range(run.pilot)):
         raise Refusal(say("update_during_pilot", study=run.name))
     barred = [difference for difference in found if difference.kind is Kind.TASK]
     if barred and await studies.has_sittings(office.work.db, run.name):

@@ -126,3 +126,58 @@ def test_despite_dropout_the_plan_is_reached_and_exceeded_only_by_the_last_reade
     assert min(scored(hall)[cell] for cell in study.cells) >= each
     assert scored(hall).total() < study.planned_sittings + design["texts_per_participant"]
     assert "full" in hall.phone().send("/start").last.text
+
+
+def test_texts_promised_in_a_full_language_keep_nobody_out_of_another():
+    plan = {"texts_per_participant": 3, "readers_per_cell": 1}
+    hall = Hall(small_study(texts=4, systems="a", languages=("en", "es", "en", "en"), **plan))
+    leaver = hall.reader(level=["Good", "None"]).read().answer("right", "right", "right").tap()
+    leaver.read().answer("right", "right", "right").send("/stop")
+    hall.reader(level=["Good", "None"])
+
+    assert hall.reader(level=["None", "Good"]).sitting.cell.language == "es"
+
+
+def test_a_reader_of_a_full_language_does_not_wait_for_readers_of_another():
+    hall = Hall(small_study(texts=2, languages=("en", "es"), readers_per_cell=1))
+    for _ in range(2):
+        hall.reader(level=["Good", "None"]).finish()
+    hall.reader(level=["None", "Good"])
+
+    assert hall.phone().enrol(level=["Good", "None"]).enrolment.status is Status.FULL
+
+
+def test_someone_back_for_their_last_text_is_let_in_while_the_study_has_room():
+    hall = Hall(small_study(texts=3, systems="a", texts_per_participant=3, readers_per_cell=5))
+    ann = hall.reader().read().answer("right", "right", "right").tap()
+    ann.read().answer("right", "right", "right")
+    hall.wait(1900)
+    for _ in range(3):
+        hall.reader()
+
+    assert ann.tap("Next text").step is Step.PAGE
+
+
+@pytest.mark.parametrize("texts", [1, 2])
+def test_a_reader_who_tapped_one_letter_and_left_fills_no_cell(texts):
+    study = small_study(texts=texts, texts_per_participant=texts, questions=6, ratings=["fluency"])
+    hall = Hall(study)
+    ann = hall.reader().read()
+    for _ in range(6):
+        ann.tap("A")
+    if texts == 2:
+        ann.tap().tap("Next text")
+        hall.wait(480)
+
+    assert ann.enrolment.left_out == "one_letter"
+    assert not hall.world.places["small", 0].cells.total()
+
+
+def test_a_control_reader_with_a_text_to_come_is_waited_for():
+    hall = Hall(small_study(texts=2, texts_per_participant=2, participants=1, no_text_readers=1))
+    while not (control := hall.reader()).enrolment.control:
+        control.finish()
+    hall.wait(480)
+
+    assert control.step is Step.CUT_SHORT
+    assert hall.world.places["small", 0].busy

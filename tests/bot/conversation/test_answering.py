@@ -227,3 +227,12 @@ def test_where_one_letter_is_left_out_the_keys_never_share_one():
     for _ in range(600):
         assert len({deal.order.index(0) for deal in hall.reader().sitting.deals}) == 2
         hall.phones.clear()
+
+
+def test_a_later_text_cannot_be_forwarded_either():
+    hall = Hall(small_study(texts=2, texts_per_participant=2, questions=0, ratings=["fluency"]))
+    ann = hall.reader().finish()
+    # Telegram settles protection when a message is sent, and no edit changes it.
+    first_sent = {message.edits: message for message in reversed(ann.received)}
+
+    assert [first_sent[one.edits].protected for one in ann.received if "Story" in one.text] == [True, True]

@@ -126,3 +126,11 @@ def test_a_text_with_no_questions_counts_once_it_is_rated():
     hall.wait(300)
 
     assert (ann.sitting.status, bob.sitting.status) == (SittingStatus.TIMEOUT, SittingStatus.ABANDONED)
+
+
+def test_the_time_on_a_page_left_by_stop_is_reading_time():
+    hall = Hall(small_study())
+    ann = hall.reader().tap(after=10)
+    hall.wait(20)
+
+    assert round(ann.send("/stop").sitting.reading_seconds) == 30

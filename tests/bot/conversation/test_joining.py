@@ -6,7 +6,7 @@ from bot.conversation.records import SittingStatus, Status, Step
 from bot.conversation.timers import INVITATION_SECONDS
 from bot.conversation.world import Edition, Phase
 from bot.events import Blocked, Preview
-from content.study import Cell
+from content.study import Cell, Study
 from conversations import Hall
 from small_studies import edited, small_study
 
@@ -248,3 +248,24 @@ def test_a_card_from_before_an_edit_of_the_study_is_asked_again():
 
     assert ann.enrolment.consent is None
     assert "New terms." in ann.tap("I agree").enrolment.consent.wording
+
+
+def test_someone_who_unblocks_the_bot_and_types_their_reply_gets_the_next_card():
+    ann = Hall(small_study(ask_outside_id=True)).phone().enrol().happen(Blocked)
+
+    assert ann.send("id7").labels == ["Start"]
+
+
+def test_an_outside_id_that_comes_mid_text_is_kept():
+    ann = Hall(small_study()).reader()
+
+    assert ann.send("/start small_id7").enrolment.outside_id == "id7"
+
+
+def test_one_passage_under_two_ids_is_read_once():
+    whole = small_study(texts=2, texts_per_participant=2).model_dump()
+    whole["texts"] = [text | {"source": ""} for text in whole["texts"]]
+    whole["translations"] = [row | {"translation": f"By {row['system']}."} for row in whole["translations"]]
+    ann = Hall(Study.model_validate(whole)).reader().read().answer("right", "right", "right")
+
+    assert ann.step is Step.END

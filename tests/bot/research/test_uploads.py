@@ -118,6 +118,15 @@ async def test_an_edit_waits_for_pilot_readers_and_then_ends_the_pilot(lab):
     assert "The pilot has 1 sitting" in await lab.ask("/report")
 
 
+async def test_an_edit_waits_for_an_earlier_pilots_reader_too(lab):
+    await lab.start(STUDY)
+    await lab.send("/pilot 3")
+    await lab.join()
+    await lab.send("/pause")
+    await lab.send("/pilot 3")
+    assert say("update_during_pilot", study="small") in await lab.upload(REWORDED)
+
+
 async def test_a_rewritten_question_does_not_inherit_an_exclusion(lab):
     await lab.start()
     await lab.upload(STUDY)
