@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,11 +13,33 @@ app = typer.Typer(
     help="Find out which machine translation people understand.",
     no_args_is_help=True,
     add_completion=False,
+    # The boxed help gives every switch a <bool>, as if it took a value.
+    rich_markup_mode=None,
     # A rich traceback prints local variables, and the token is one.
     pretty_exceptions_enable=False,
 )
 for group in (demo, serving, material, planning, results, findings):
     app.add_typer(group.commands)
+    for command in group.commands.registered_commands:
+        # Otherwise the list of commands cuts each description short.
+        command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"Matura {version('matura')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -25,5 +48,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", line_buffering=True)
     try:
         app()
-    except (Refusal, OSError) as refusal:
+    except Refusal as refusal:
         sys.exit(str(refusal))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}." if error.filename else str(error))

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.cli.options import OutFolder
+
 if TYPE_CHECKING:
     from analysis.dataset import Dataset
 
@@ -14,9 +16,13 @@ commands = typer.Typer()
 @commands.command()
 def analyze(
     answers: Annotated[
-        Path, typer.Argument(help="A CSV, TSV or xlsx table: participant, text, system, question, correct.")
+        Path,
+        typer.Argument(
+            help="An export's folder, or a CSV, TSV or xlsx table: "
+            "participant, text, system, question, correct."
+        ),
     ],
-    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("report"),
+    out: OutFolder = Path("report"),
     study: Annotated[
         Path | None, typer.Option(help="The study, for its wording, tags, order and reference.")
     ] = None,
@@ -25,7 +31,8 @@ def analyze(
     from analysis.importing import read_answers
     from content.loading import require_study
 
-    show_report(read_answers(answers, require_study(study) if study else None), out)
+    table = answers / "answers.csv" if answers.is_dir() else answers
+    show_report(read_answers(table, require_study(study) if study else None), out)
 
 
 def show_report(dataset: "Dataset", out: Path) -> None:

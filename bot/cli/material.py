@@ -106,6 +106,8 @@ def aligned(
     _tell(checked)
     step = "matura demo" if checked.study else f"correct the files in {out}, then run: matura check"
     print(f"Next: {step} {_argument(out)}")
+    if checked.study is None:
+        raise typer.Exit(1)
 
 
 @importers.command()
@@ -116,7 +118,7 @@ def belebele(
     sample: Annotated[int, typer.Option(min=1, help="How many passages to draw.")] = 20,
     seed: Annotated[int, typer.Option(help="The same seed draws the same passages.")] = 1,
 ) -> None:
-    """Make a study from Belebele's passages and questions, ready for your systems' output."""
+    """Make a study from Belebele's passages and questions."""
     from content.importers.belebele import SOURCE, import_belebele
 
     print(*import_belebele(source, target, out, sample=sample, seed=seed), sep="\n")

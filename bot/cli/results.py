@@ -42,12 +42,14 @@ def payments(
     name: StudyName = None, out: OutFolder = Path("payments"), db: Database = DEFAULT_DATABASE
 ) -> None:
     """Write who took part, for payment or credit, apart from their answers."""
+    from analysis.export import require_replaceable
     from analysis.spreadsheet import write_csv
     from bot import tables
     from bot.store.extract import extract
     from bot.store.files import OWNER_ONLY
 
     table, file = tables.payments(extract(db, name)), out / "payments.csv"
+    require_replaceable(file, table)
     out.mkdir(parents=True, exist_ok=True)
     file.touch(OWNER_ONLY)
     write_csv(table, file)

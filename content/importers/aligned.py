@@ -37,6 +37,7 @@ _BLANK_QUESTIONS = 3
 _UNSPACED_JOINT = regex.compile(
     r"(?<=[\p{Han}\u3001-\u30ff\uff01-\uff9f])\n(?=[\p{Han}\u3001-\u30ff\uff01-\uff9f])"
 )
+_WHERE_TEXTS_END = "Separate the texts with blank lines, or give --docs or --each-line"
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -81,6 +82,12 @@ def import_aligned(request: Request) -> Imported:
         f"Imported {counted(len(texts), 'text')} ({few(texts, most=6)}) by "
         f"{counted(len(systems), 'system')} ({few(list(systems), most=8)})."
     ]
+    lines = sum(map(bool, ids))
+    if len(texts) == 1 < lines and not (request.docs or request.names or (request.out / DOCUMENTS).exists()):
+        notes.append(
+            f"All {lines:,} lines became one text. Are there more? "
+            f"{_WHERE_TEXTS_END}, and import into a new folder."
+        )
     for system, output in zip(systems, outputs, strict=True):
         for text, translation in _joined(output, ids, request.paragraphs).items():
             contents[translation_path(text, system, folder)] = f"{translation}\n".encode()
@@ -230,7 +237,7 @@ def _refuse_unknown_texts(table: str, asked: list[str], texts: list[str]) -> Non
     elif len(unknown) < len(asked):
         remedy = f"For {quoted(unknown[0])}, {suggestion(unknown[0], texts)}"
     else:
-        remedy = "Separate the texts with blank lines or give --docs, and name them with --names."
+        remedy = f"{_WHERE_TEXTS_END}, and name them with --names."
     raise Refusal(
         f"{table} asks about {few([quoted(text) for text in unknown])}, but the files hold "
         f"{counted(len(texts), 'text')}: {few(texts, most=6)}. Nothing was written.\n{remedy}"

@@ -211,3 +211,16 @@ def test_other_json_is_refused(tmp_path, change, told):
     files = belebele(tmp_path, "pol_Latn"), belebele(tmp_path, "eng_Latn", change)
     with pytest.raises(Refusal, match=told):
         import_belebele(*files, tmp_path / "s", sample=4, seed=1)
+
+
+def test_files_with_no_breaks_point_to_the_ways_of_cutting_them(tmp_path):
+    write(tmp_path / "a.txt", "One.\nTwo.\n")
+    write(tmp_path / "q.csv", "text,question,A,B,answer\nbus,Why?,x,y,A\ncar,How?,x,y,A\n")
+
+    def notes(out, **options):
+        return " ".join(import_aligned(Request(["a.txt"], tmp_path / out, language="en", **options)).notes)
+
+    assert "All 2 lines became one text" in notes("joined")
+    assert "--each-line" not in notes("named", names=["bus"]) + notes("cut", each_line=True)
+    with pytest.raises(Refusal, match="--docs or --each-line"):
+        notes("asked", questions=tmp_path / "q.csv")

@@ -10,6 +10,7 @@ from analysis.report.output import html
 from analysis.report.output.latex import latex
 from analysis.report.output.results import results
 from analysis.spreadsheet import write_csv
+from content.problems import Refusal
 
 _FOLDERS = ("tables", "figures")
 _EVERY_FILE = (
@@ -18,10 +19,18 @@ _EVERY_FILE = (
     "results.json",
     "report.html",
 )
+# Other programs use these names too; the words show that a file is an earlier report's.
+_OWN_WORDS = {"results.json": b'"scoring_rules"', "report.html": b": Matura report</title>"}
 
 
 def write(assessment: Assessment, sections: list[Section], out: Path) -> None:
     """An earlier report gives way only once the new one is whole. No other file is touched."""
+    for name, words in _OWN_WORDS.items():
+        if (out / name).exists() and words not in (out / name).read_bytes():
+            raise Refusal(
+                f"Nothing was written, as it would overwrite {out / name}, which is not Matura's. "
+                "Move that away, or choose another --out."
+            )
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".matura-", dir=out) as scratch:
         _fill(assessment, sections, Path(scratch))

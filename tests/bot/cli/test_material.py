@@ -115,3 +115,13 @@ def test_every_setting_and_column_is_documented():
     page = (DOCS / "study-format.md").read_text("utf-8")
     columns = {column for layout in layouts.ALL for column in (*layout.required, *layout.optional)}
     assert {name for name in SETTINGS | columns - set("DEFG") if f"`{name}`" not in page} == set()
+
+
+def test_an_import_that_leaves_errors_fails_and_keeps_the_files_to_correct(tmp_path):
+    output = write(tmp_path / "a.txt", "One.\n")
+    questions = write(tmp_path / "q.csv", "text,question,A,B,answer\n1,Why?,x,y,E\n")
+    out = tmp_path / "s"
+    result = matura("import", "aligned", output, "--language", "en", "--questions", questions, "--out", out)
+    assert result.exit_code == 1
+    assert "correct the files" in result.stdout
+    assert (out / "questions.csv").exists()
