@@ -132,6 +132,16 @@ def test_the_latex_compiles(folder, tmp_path):
     assert not re.findall("Overfull.*|Float too large.*", run.stdout)
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_metrics_signature_stays_inside_a_papers_column(tmp_path):
+    note = escape("chrF nrefs:1|case:mixed|eff:yes|nc:6|nw:0|space:no|version:2.6.0.")
+    paper = rf"\documentclass[twocolumn,11pt]{{article}}\begin{{document}}{note}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(paper, "utf-8")
+    command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="latin-1", check=True)
+    assert "Overfull" not in run.stdout
+
+
 def test_the_same_data_gives_the_same_page(dataset, folder):
     assert report_page(dataset)[1] == (folder / "report.html").read_bytes()
 

@@ -22,7 +22,8 @@ _ESCAPES = str.maketrans(
         "^": r"\textasciicircum{}",
         "<": r"\textless{}",
         ">": r"\textgreater{}",
-        "|": r"\textbar{}",
+        # A sacreBLEU signature is wider than a column of a paper, and has no spaces.
+        "|": r"\textbar\hspace{0pt plus 2em}",
         '"': r"\textquotedbl{}",
         "−": "$-$",
         "–": "--",
