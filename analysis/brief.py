@@ -29,12 +29,16 @@ class SystemLine:
 
 @dataclass(frozen=True)
 class Brief:
-    """`systems` come best first, or in their order where the study has one. `figure` is a PNG."""
+    """`systems` come best first, or in their order where the study has one. `figure` is a PNG.
+
+    The verdict's first `opening` sentences end with its headline.
+    """
 
     verdict: tuple[str, ...]
     systems: tuple[SystemLine, ...]
     attention: tuple[str, ...]
     figure: bytes | None
+    opening: int = 1
 
 
 def brief(dataset: Dataset, *, anytime_only: bool = False) -> Brief:
@@ -45,7 +49,8 @@ def brief_of(assessment: Assessment) -> Brief:
     findings = assessment.findings
     chart = scores_chart(findings.primary, in_order=findings.decided_by_steps)
     figure = render(chart, ["png"], findings.stamp)["png"] if chart else None
-    return Brief(assessment.verdict.sentences, _lines(findings), assessment.attention, figure)
+    verdict = assessment.verdict
+    return Brief(verdict.sentences, _lines(findings), assessment.attention, figure, 1 + bool(verdict.label))
 
 
 def _lines(findings: Findings) -> tuple[SystemLine, ...]:

@@ -14,6 +14,7 @@ from analysis.claims import (
     these_texts,
     widest,
 )
+from analysis.comparison import PairDifference
 from analysis.dataset import Standing
 from analysis.findings import Findings
 from analysis.measure import Measure, known
@@ -149,14 +150,28 @@ def _not_shown(findings: Findings) -> Iterator[str]:
         yield f"No step was shown to change {measure.name} on {these_texts(comparison.texts)}."
     else:
         yield f"No system was shown to be {quality} than another on {these_texts(comparison.texts)}."
-    if abs(known(pair.difference)) < 1e-9:
-        possible = f"{measure.show_gaps(measure.interval(pair))} {measure.unit}"
-        yield f"The systems are level, but a gap of {possible} is possible."
-    else:
-        yield f"The widest gap, {lead_name(pair)}, is {measure.lead(pair)}, and may be chance."
+    yield _widest_gap(measure, pair)
     if not _open(findings):
         yield "That does not show that the systems are equal."
     yield from _unread(findings)
+
+
+def _widest_gap(measure: Measure, pair: PairDifference) -> str:
+    interval = measure.interval(pair)
+    anything = interval.low <= -1 and interval.high >= 1
+    if abs(known(pair.difference)) < 1e-9:
+        possible = "any size" if anything else f"{measure.show_gaps(interval)} {measure.unit}"
+        return f"The systems are level, but a gap of {possible} is possible."
+    start = f"The widest gap, {lead_name(pair)}, is"
+    if anything:
+        size = measure.show_gap(abs(known(pair.difference)), signed=False)
+        return f"{start} {size} {measure.unit}, but with so few readers the true gap could be anything."
+    if interval.low > 0 or interval.high < 0:
+        return (
+            f"{start} {measure.lead(pair)}. That interval leaves out zero, but the deciding test is "
+            "stricter: it allows for every comparison made, and does not rule out chance."
+        )
+    return f"{start} {measure.lead(pair)}, and may be chance."
 
 
 def _ratings(findings: Findings) -> Iterator[str]:

@@ -23,6 +23,8 @@ Sheet = Sequence[Sequence[str]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _EXCEL_CELL = 32_767
+# In characters, so that a whole cell fits across a phone.
+_WIDEST_COLUMN = 40
 
 
 def study_name(path: Path) -> str:
@@ -80,7 +82,7 @@ def workbook_bytes(
                 sheet.cell(1, column).comment = Comment(note, "Matura", height=140, width=320)
             whole = sheet.column_dimensions[get_column_letter(column)]
             whole.number_format, whole.alignment = "@", wrapped
-            whole.width = min(70, max(10, *(len(row[column - 1]) + 2 for row in rows)))
+            whole.width = min(_WIDEST_COLUMN, max(10, *(len(row[column - 1]) + 2 for row in rows)))
     saved = io.BytesIO()
     book.save(saved)
     return saved.getvalue()

@@ -15,8 +15,8 @@ from bot.store.researchers import Deed, Researcher
 INVITATION = "_"
 INVITATION_HOURS = 24
 MENU = (
-    *("studies", "status", "report", "export", "link", "preview", "pilot", "open", "pause", "close"),
-    *("digest", "exclude", "include", "payments", "unlink", "invite", "researchers", "help"),
+    *("studies", "new", "edit", "preview", "pilot", "open", "link", "status", "report", "payments"),
+    *("export", "pause", "close", "digest", "exclude", "include", "unlink", "invite", "researchers", "help"),
 )
 # A group may hold anyone, so it gets no personal data, no access and no study to read.
 IN_GROUPS = {"studies", "status", "link", "pilot", "open", "pause", "close", "report", "digest", "help"}

@@ -8,7 +8,7 @@ from bot.engine import Work
 from bot.events import Action, Blocked, Command, Event, Moved, Tapped, Typed
 from bot.outgoing import Message, Toast
 from bot.research import access
-from bot.research.commands import colleagues, exclusions, fieldwork, preview, results, uploads
+from bot.research.commands import colleagues, exclusions, fieldwork, preview, results, uploads, workbooks
 from bot.research.office import Office
 from bot.research.request import PREFIX, Asked, Request
 from bot.research.wording import say
@@ -18,6 +18,8 @@ from content.problems import Refusal
 
 COMMANDS: dict[str, Callable[[Request], Awaitable[None]]] = {
     "studies": fieldwork.studies,
+    "new": workbooks.new,
+    "edit": workbooks.edit,
     "status": fieldwork.status,
     "link": fieldwork.link,
     "pilot": fieldwork.pilot,

@@ -1,12 +1,23 @@
 """What passes between the bot and the process that does a job."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from bot.outgoing import Message
 from bot.research.wording import messages, say
 from bot.store.agenda import Job
 from content.study import Study
+
+STARTER = "study"
+TEMPLATES = (STARTER, "steps", "es-en")
+
+
+class Workbook(StrEnum):
+    """The heading of an export that gives a study and not its data. A new one's intro names its template."""
+
+    NEW = "new"
+    STORED = "stored"
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,30 @@ from bot.research.wording import say
 def summary(brief: Brief, intro: str, *, anytime: bool) -> str:
     attention = "\n".join(say("attention", text=text) for text in brief.attention)
     read = [system for system in brief.systems if system.sittings]
-    legend = say("legend_anytime" if anytime else "legend") * any(one.low is not None for one in read)
-    scores = [line for system in brief.systems for line in _lines(system)] if read else []
-    return paragraphs(intro, *brief.verdict, attention, "\n".join(scores), legend)
+    shown = [bool(_interval(system)) for system in read if system.score is not None]
+    legend = say("legend_anytime" if anytime else "legend") * any(shown)
+    too_few = say("legend_too_few") * (not all(shown))
+    scores = "\n".join(line for system in brief.systems for line in _lines(system)) if read else ""
+    opening, details = brief.verdict[: brief.opening], brief.verdict[brief.opening :]
+    return paragraphs(intro, *opening, scores, attention, *details, legend, too_few)
 
 
 def _lines(system: SystemLine) -> Iterator[str]:
-    score = [] if system.score is None else [say("system_score", score=f"{system.score:.0%}")]
-    yield f"• {system.system}: " + " · ".join([*score, say("n_sittings", count=system.sittings)])
-    if system.adjusted is not None and system.low is not None and system.high is not None:
-        figures = {"adjusted": system.adjusted, "low": system.low, "high": system.high}
-        yield say("system_interval", **{name: f"{value:.0%}" for name, value in figures.items()})
     means = {"comprehensibility": system.comprehensibility, "fluency": system.fluency}
-    if rated := [f"{scale} {mean:.1f}/4" for scale, mean in means.items() if mean is not None]:
-        yield "   " + " · ".join(rated)
+    rated = [f"   {scale} {mean:.1f}/4" for scale, mean in means.items() if mean is not None]
+    score = [] if system.score is None else [say("system_score", score=f"{system.score:.0%}")]
+    size = (
+        say("system_unscored") if rated and not system.sittings else say("n_sittings", count=system.sittings)
+    )
+    yield f"• {system.system}: " + " · ".join([*score, size])
+    yield from filter(None, [_interval(system), *rated])
+
+
+def _interval(system: SystemLine) -> str:
+    """Empty where there is none, or it rules nothing out."""
+    if system.adjusted is None or system.low is None or system.high is None:
+        return ""
+    adjusted, low, high = (f"{value:.0%}" for value in (system.adjusted, system.low, system.high))
+    return (
+        "" if (low, high) == ("0%", "100%") else say("system_interval", adjusted=adjusted, low=low, high=high)
+    )

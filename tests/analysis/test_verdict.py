@@ -198,3 +198,16 @@ def test_a_pilot_reports_on_time_and_questions_but_ranks_nothing():
 
 def test_no_pilot_is_said_plainly():
     assert pilot_brief(spelled(group("a", WEAK))) == ("No pilot sitting has ended yet.",)
+
+
+def test_an_interval_that_rules_nothing_out_is_put_in_words():
+    verdict = judged(group("a", WEAK[:3], 1) + group("b", STRONG[:3], 1), Standing.RUNNING).verdict
+    assert verdict.details[0].endswith("with so few readers the true gap could be anything.")
+
+
+def test_an_interval_without_zero_is_explained_where_the_test_finds_nothing():
+    middling = ("+---", "++--", "+++-")
+    reads = [read for system in "abcdef" for read in group(system, middling)]
+    verdict = judged(reads + group("g", ("++--", "+++-", "++++"))).verdict
+    assert verdict.headline.startswith("No system was shown")
+    assert "leaves out zero, but the deciding test is stricter" in verdict.details[0]

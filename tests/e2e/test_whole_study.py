@@ -55,7 +55,7 @@ async def served_exported_and_reported(folder, count, tmp_path):
     counted = answers[(answers["scored"] == 1) & (answers["attention_check"] == 0)]
     scores = counted.groupby(["system", "sitting"])["correct"].mean().groupby("system")
     assert "simulated" in report.text
-    assert set(re.findall(r"^(\S+): (\d+%).* · (\d+) sittings?$", report.text, re.MULTILINE)) == {
+    assert set(re.findall(r"^• (\S+): (\d+%).* · (\d+) sittings?$", report.text, re.MULTILINE)) == {
         (system, f"{own.mean():.0%}", str(len(own))) for system, own in scores
     }
 

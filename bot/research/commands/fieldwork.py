@@ -23,7 +23,7 @@ from content.problems import Refusal
 _LARGEST_PILOT = 200
 _PILOT_SIZES = (3, 5, 10)
 _NEXT_STEPS = {
-    Phase.DRAFT: (("preview", "pilot", "open"),),
+    Phase.DRAFT: (("preview", "edit"), ("pilot", "open")),
     Phase.PILOT: (("link", "report"), ("pause", "open")),
     Phase.OPEN: (("report", "export", "link"), ("pause", "close")),
     Phase.PAUSED: (("report", "export"), ("open", "close")),

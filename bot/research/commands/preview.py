@@ -13,7 +13,8 @@ async def preview(request: Request) -> None:
     run = request.study(takes_more=lambda _: True)
     texts = [text.id for text in run.study.texts]
     place = _text(request, run, texts)
-    cells = [cell for cell in (*run.study.cells, *run.edition.control_cells) if cell.text == texts[place]]
+    in_order = sorted(run.study.cells, key=lambda cell: run.study.systems.index(cell.system))
+    cells = [cell for cell in (*in_order, *run.edition.control_cells) if cell.text == texts[place]]
     cell = _cell(request, run, place, cells)
     await request.office.log(Deed("preview", run.name, "/".join(cell)))
     await request.work.converse(Preview(request.chat, request.work.now, run.name, cell))

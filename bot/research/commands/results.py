@@ -16,18 +16,18 @@ _DIGEST_CHOICES = {"now": "now", "daily": "daily 09:00", "weekly": "weekly mon 0
 async def report(request: Request) -> None:
     run = request.study()
     task = Task.PILOT if run.pilot and run.phase in (Phase.DRAFT, Phase.PILOT) else Task.REPORT
-    await _order(request, Job(task, (request.chat,), run.name, say(f"{task}_heading", study=run.name)))
+    await order(request, Job(task, (request.chat,), run.name, say(f"{task}_heading", study=run.name)))
 
 
 async def export(request: Request) -> None:
-    await _order(request, Job(Task.EXPORT, (request.chat,), request.study().name))
+    await order(request, Job(Task.EXPORT, (request.chat,), request.study().name))
 
 
 async def payments(request: Request) -> None:
-    await _order(request, Job(Task.PAYMENTS, (request.chat,), request.study().name))
+    await order(request, Job(Task.PAYMENTS, (request.chat,), request.study().name))
 
 
-async def _order(request: Request, job: Job) -> None:
+async def order(request: Request, job: Job) -> None:
     await request.office.log(Deed(request.command, job.study))
     await request.office.order(job)
     if request.tapped:

@@ -135,7 +135,7 @@ function reveal(bubble) {
 function drawPeople(people) {
   const label = ({ name, language }) => `${name} (${language})`;
   seen.set(person, people[person].revision);
-  byId("whose").textContent = `demo chat with ${label(people[person])}`;
+  byId("whose").textContent = label(people[person]);
   byId("as-researcher").classList.toggle("unread", people[RESEARCHER].revision > (seen.get(RESEARCHER) ?? 0));
   if (byId("participants").length !== people.length) {
     byId("participants").replaceChildren(...people.map((each, number) => new Option(label(each), number)));

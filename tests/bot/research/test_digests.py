@@ -131,13 +131,14 @@ async def test_a_winner_is_named_only_by_the_anytime_rule(lab):
 
     assert "Too early to say" in text_of(said) and ALPHA_WINS not in text_of(said)
     assert "alpha: 100% right · 5 sittings" in text_of(said)
-    assert "the anytime-valid 95% interval" in text_of(said)
+    assert "0% to 100%" not in text_of(said) and "too few readers" in text_of(said)
     assert files_of(said)["small.png"].startswith(b"\x89PNG")
     # A single look at the same answers would have named one.
     assert ALPHA_WINS in brief(replace(lab.data(), standing=Standing.REACHED_PLAN)).verdict[0]
 
     await asyncio.gather(*(lab.read(picks=favouring_alpha) for _ in range(10)))
     told = await lab.ask("/digest now")
+    assert "the anytime-valid 95% interval" in told
     assert ALPHA_WINS in told and "expect a smaller gap" in told
 
 

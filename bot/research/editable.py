@@ -1,0 +1,30 @@
+"""The workbooks that /new and /edit hand out."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from bot.research.orders import STARTER
+from bot.research.wording import bullets, say
+from content.loading import load_study, require_study
+from content.problems import Refusal
+from content.revisions import differences
+from content.starter import starter_workbook, study_workbook
+from content.study import Study
+
+
+def from_template(template: str, name: str) -> bytes:
+    if template == STARTER:
+        return starter_workbook(name)
+    example = require_study(Path(str(files("content") / "examples" / template)))
+    settings = example.settings.model_copy(update={"name": name})
+    return study_workbook(example.model_copy(update={"settings": settings}), say("example_credit"))
+
+
+def from_stored(study: Study, folder: Path) -> bytes:
+    """Read back first: a workbook cannot hold everything, such as a cell of over 32,767 characters."""
+    file = folder / "study.xlsx"
+    file.write_bytes(content := study_workbook(study))
+    checked = load_study(file)
+    if lost := differences(study, checked.study) if checked.study else list(checked.errors):
+        raise Refusal(say("edit_unfit", study=study.name, differences=bullets(lost)))
+    return content
