@@ -136,7 +136,7 @@ async def test_a_winner_is_named_only_by_the_anytime_rule(lab):
     # A single look at the same answers would have named one.
     assert ALPHA_WINS in brief(replace(lab.data(), standing=Standing.REACHED_PLAN)).verdict[0]
 
-    await asyncio.gather(*(lab.read(picks=favouring_alpha) for _ in range(10)))
+    await asyncio.gather(*(lab.read(picks=favouring_alpha) for _ in range(20)))
     told = await lab.ask("/digest now")
     assert "the anytime-valid 95% interval" in told
     assert ALPHA_WINS in told and "expect a smaller gap" in told
