@@ -7,14 +7,29 @@ from analysis.claims import these_texts
 from analysis.comparison import MIN_SHARED_TEXTS
 from analysis.design import Design
 from analysis.phrases import counted, listed, number, one_line, percent
-from analysis.planning import MAX_READERS, MAX_TEXTS, Planner
+from analysis.planning import MAX_READERS, MAX_TEXTS, TARGET_POWER, Planner, readers_needed
 from analysis.power_curve import PowerCurve
+from content.problems import Refusal
 from content.study import Study
 
 _WIDTH = 79
 _BAR = 40
 _OTHER_DIFFERENCES = (0.05, 0.1, 0.15, 0.2, 0.3)
 _FILLS = (1, 2, 5, 10, 20)
+_USUAL_POINTS = 10
+
+
+def readers_line(study: Study) -> str:
+    """The plan in one sentence, with which a check ends."""
+    try:
+        needed = readers_needed(study, _USUAL_POINTS / 100)
+    except Refusal as nothing_to_compare:
+        return f"Readers needed: unknown. {nothing_to_compare}"
+    many = f"about {needed:,}" if needed else f"over {MAX_READERS:,}"
+    return (
+        f"Readers needed: {many} to detect a difference of {_USUAL_POINTS} points with "
+        f"{TARGET_POWER:.0%} power, if scores vary as usual."
+    )
 
 
 def describe(study: Study, curve: PowerCurve) -> str:

@@ -117,7 +117,8 @@ def _flags(rows: Extract, table: pd.DataFrame) -> "pd.Series[str]":
     # The whole sitting's time, since some go to the questions first and scroll back to read.
     hurried = table["seconds"] * FAST_WORDS_A_MINUTE < 60 * length
     raised = {
-        "fast": hurried & (table["status"] == SittingStatus.FINISHED),
+        # The demo's simulated readers take no time, which says nothing of their care.
+        "fast": hurried & (table["status"] == SittingStatus.FINISHED) & (table["simulated"] == 0),
         "same_ratings": table["enrolment"].isin(same),
         "outage": table["outage"] == 1,
         "translator": table["used_translator"] == 1,

@@ -25,11 +25,15 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _EXCEL_CELL = 32_767
 # In characters, so that a whole cell fits across a phone.
 _WIDEST_COLUMN = 40
+# Unicode does not take these apart into a letter and an accent.
+_STROKED = str.maketrans("łøđ", "lod")
 
 
 def study_name(path: Path) -> str:
     stem = path.stem if path.suffix.lower() == ".xlsx" else path.resolve().name
-    plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode().lower()
+    plain = (
+        unicodedata.normalize("NFKD", stem.casefold().translate(_STROKED)).encode("ascii", "ignore").decode()
+    )
     return re.sub(r"[^a-z0-9]+", "-", plain)[:32].strip("-") or "study"
 
 

@@ -12,13 +12,11 @@ import typer
 
 if TYPE_CHECKING:
     from content.loading import Checked
-    from content.study import Study
 
 commands = typer.Typer()
 importers = typer.Typer(help="Make a study from files in another layout.", no_args_is_help=True)
 commands.add_typer(importers, name="import")
 
-_DIFFERENCE = 0.1
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")]
 
@@ -142,22 +140,9 @@ def _tell(checked: "Checked") -> None:
     tally = f"{counted(errors, 'error')}, {counted(len(checked.problems) - errors, 'warning')}."
     print(f"\n{tally}" if checked.problems else "No problems found.")
     if checked.study:
-        print("", *map(_wrapped, [*overview(checked.study), _readers_needed(checked.study)]), sep="\n")
+        from analysis.plan_text import readers_line
 
-
-def _readers_needed(study: "Study") -> str:
-    from analysis.planning import MAX_READERS, TARGET_POWER, readers_needed
-    from content.problems import Refusal
-
-    try:
-        needed = readers_needed(study, _DIFFERENCE)
-    except Refusal as nothing_to_compare:
-        return f"Readers needed: unknown. {nothing_to_compare}"
-    many = f"about {needed:,}" if needed else f"over {MAX_READERS:,}"
-    return (
-        f"Readers needed: {many} to detect a difference of {100 * _DIFFERENCE:g} points with "
-        f"{TARGET_POWER:.0%} power, if scores vary as usual. `matura plan` says more."
-    )
+        print("", *map(_wrapped, [*overview(checked.study), readers_line(checked.study)]), sep="\n")
 
 
 def _wrapped(line: str) -> str:

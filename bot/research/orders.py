@@ -1,7 +1,6 @@
 """What passes between the bot and the process that does a job."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from bot.outgoing import Message
@@ -11,13 +10,6 @@ from content.study import Study
 
 STARTER = "study"
 TEMPLATES = (STARTER, "steps", "es-en")
-
-
-class Workbook(StrEnum):
-    """The heading of an export that gives a study and not its data. A new one's intro names its template."""
-
-    NEW = "new"
-    STORED = "stored"
 
 
 @dataclass(frozen=True)

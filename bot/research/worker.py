@@ -14,21 +14,20 @@ from bot.conversation.cards import paragraphs
 from bot.conversation.world import Phase
 from bot.faults import whereabouts
 from bot.outgoing import Attachment, Message, Priority
-from bot.research.orders import Order, Outcome, Workbook, failure
+from bot.research.orders import Order, Outcome, failure
 from bot.research.wording import bullets, messages, say
 from bot.store.agenda import Task
 from content.problems import Refusal
-from content.study import Study
 
 _ZIPPED_ABOVE = 20_000_000
 _LARGEST_UPLOAD = 50_000_000
 _MOST_FINDINGS = 15
-_POINTS = 10
 
 # Each job imports its own libraries, since a check or an export need not wait for the plotting ones.
 
 
 def _check(order: Order, folder: Path) -> Outcome:
+    from analysis.plan_text import readers_line
     from content.loading import load_study
     from content.overview import overview
 
@@ -41,23 +40,13 @@ def _check(order: Order, folder: Path) -> Outcome:
         told = messages(0, paragraphs(say("check_failed", name=name.name), findings))
     else:
         verdict = paragraphs(say("check_warnings"), findings) if findings else say("check_clean")
-        told = messages(0, paragraphs(bullets(overview(checked.study) + _power(checked.study)), verdict))
+        told = messages(
+            0, paragraphs(bullets([*overview(checked.study), readers_line(checked.study)]), verdict)
+        )
     if len(checked.problems) > min(_MOST_FINDINGS, len(checked.errors or checked.problems)):
         everything = "\n".join(f"{problem.level}: {problem}" for problem in checked.problems)
         told.append(_file("findings.txt", everything.encode("utf-8-sig"), say("check_file")))
     return Outcome(told, checked.study)
-
-
-def _power(study: Study) -> list[str]:
-    """Whether the plan can show anything, for someone who cannot run `matura plan`."""
-    from analysis.planning import MAX_READERS, TARGET_POWER, readers_needed
-
-    try:
-        needed = readers_needed(study, _POINTS / 100)
-    except Refusal:
-        return []  # There is nothing to compare.
-    readers = f"about {needed:,}" if needed else f"over {MAX_READERS:,}"
-    return [say("check_power", points=_POINTS, power=f"{TARGET_POWER:.0%}", readers=readers)]
 
 
 def _report(order: Order, _: Path) -> Outcome:
@@ -95,17 +84,14 @@ def _workbook(order: Order, folder: Path) -> Outcome:
     from bot.store.extract import extract
 
     job = order.job
-    if job.heading == Workbook.NEW:
-        content = from_template(job.intro, job.study)
+    if job.task is Task.NEW:
+        content = from_template(job.template, job.study)
     else:
         content = from_stored(extract(order.database, job.study).run.study, folder)
-    return Outcome([_file(f"{job.study}.xlsx", content, say(f"workbook_{job.heading}"))])
+    return Outcome([_file(f"{job.study}.xlsx", content, say(f"workbook_{job.task}"))])
 
 
 def _export(order: Order, folder: Path) -> Outcome:
-    if order.job.heading:
-        return _workbook(order, folder)
-
     from analysis.export import write_export
     from bot.store.extract import extract
     from bot.tables import dataset
@@ -146,6 +132,8 @@ _TASKS: dict[Task, Callable[[Order, Path], Outcome]] = {
     Task.PILOT: _pilot,
     Task.EXPORT: _export,
     Task.PAYMENTS: _payments,
+    Task.NEW: _workbook,
+    Task.EDIT: _workbook,
 }
 
 

@@ -26,6 +26,8 @@ class Task(StrEnum):
     EXPORT = "export"
     PAYMENTS = "payments"
     CHECK = "check"
+    NEW = "new"
+    EDIT = "edit"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Job:
     heading: str = ""
     intro: str = ""
     upload: Upload | None = None
+    template: str = ""
 
 
 _JOB = TypeAdapter(Job)

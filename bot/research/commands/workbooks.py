@@ -3,7 +3,7 @@
 from itertools import count
 
 from bot.research.commands.results import order
-from bot.research.orders import TEMPLATES, Workbook
+from bot.research.orders import TEMPLATES
 from bot.research.request import Request, button
 from bot.research.wording import say
 from bot.store.agenda import Job, Task
@@ -18,8 +18,8 @@ async def new(request: Request) -> None:
     # Under a stored study's name, it would come back as a new version of that study.
     names = (f"my-{template}" + f"-{number}" * (number > 1) for number in count(1))
     name = next(name for name in names if name not in request.work.world.runs)
-    await order(request, Job(Task.EXPORT, (request.chat,), name, Workbook.NEW, template))
+    await order(request, Job(Task.NEW, (request.chat,), name, template=template))
 
 
 async def edit(request: Request) -> None:
-    await order(request, Job(Task.EXPORT, (request.chat,), request.study().name, Workbook.STORED))
+    await order(request, Job(Task.EDIT, (request.chat,), request.study().name))

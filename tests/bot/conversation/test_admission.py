@@ -113,7 +113,7 @@ def test_with_no_dropout_a_texts_cells_differ_by_at_most_one(design, readers, rn
 
 
 @given(designs, st.integers(1, 3), st.randoms(use_true_random=False))
-def test_despite_dropout_the_plan_is_reached_and_exceeded_only_by_the_last_readers(design, each, rng):
+def test_despite_dropout_the_plan_is_reached_and_nobody_is_admitted_who_is_not_needed(design, each, rng):
     study = small_study(**design, readers_per_cell=each)
     hall = Hall(study, seed=rng.random())
     run, places = hall.world.runs["small"], hall.world.places["small", 0]
@@ -121,10 +121,10 @@ def test_despite_dropout_the_plan_is_reached_and_exceeded_only_by_the_last_reade
         if is_filled(run, places):
             break
         reader = hall.reader()
+        assert scored(hall)[reader.sitting.cell] < each
         reader.send("/stop") if leaves else reader.finish()
 
     assert min(scored(hall)[cell] for cell in study.cells) >= each
-    assert scored(hall).total() < study.planned_sittings + design["texts_per_participant"]
     assert "full" in hall.phone().send("/start").last.text
 
 

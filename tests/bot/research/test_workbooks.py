@@ -41,7 +41,7 @@ async def test_a_class_goes_from_an_example_to_its_credit_list(lab):
     book.save(saved)
 
     told = await send_back(lab, saved.getvalue())
-    assert "The plan takes 60 readers" in told and "10 points with 80% power takes about" in told
+    assert "The plan takes 60 readers" in told and "Readers needed: about" in told
     await lab.send("/preview nap")
     assert [button.label for button in lab.boss.chat.card.buttons][:3] == ["raw", "words", "compounds"]
     await lab.tap("raw")
