@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bot import engine, service
+from bot import dispatch, engine, service
 from bot.events import Due, Typed
 from bot.research import lifecycle
 from bot.store import traffic
@@ -72,13 +72,13 @@ async def test_a_person_who_cannot_be_read_or_stored_stops_nobody_else(lab, dama
 
 
 async def test_a_timer_or_chore_that_fails_is_not_tried_at_every_poll(lab, monkeypatch):
+    monkeypatch.setattr(dispatch, "_TIMER_SECONDS", 0)
     await lab.start(quick_study(minutes=0.001))
     alarms, chores = break_rules(monkeypatch, Due, lambda _: 1 / 0), []
     monkeypatch.setattr(lifecycle, "attend", lambda office: chores.append(office) or 1 / 0)
     await lab.join(until="Part 1/1")
     await lab.telegram.until(lambda: alarms, PATIENCE)
-    polls = len(lab.telegram.calls)
-    await lab.telegram.until(lambda: len(lab.telegram.calls) > polls + 1, PATIENCE)
+    await lab.turn()
     await lab.turn()
     assert (len(alarms), len(chores)) == (1, 1)
 
