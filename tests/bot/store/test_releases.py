@@ -1,0 +1,57 @@
+"""What users stored under any release opens whole."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from bot.store import files
+from bot.store.extract import extract
+from content.loading import require_study
+from labs import lab_in
+from released import HALFWAY, RESEARCHER, STUDY, tables_of
+
+
+@pytest.fixture(params=range(1, len(files.migrations()) + 1))
+def kept(request, tmp_path):
+    original = Path(__file__).parent / "databases" / f"v{request.param}.sqlite"
+    shutil.copy(original, tmp_path / "matura.db")
+    return original
+
+
+def schema_of(path):
+    files.migrate(path)
+    with closing(sqlite3.connect(path)) as db:
+        return sorted(db.execute("SELECT name, coalesce(sql, '') FROM sqlite_schema"))
+
+
+def test_an_old_database_ends_up_with_the_schema_of_a_new_one(kept, tmp_path):
+    assert schema_of(tmp_path / "matura.db") == schema_of(tmp_path / "new.db")
+
+
+def test_it_gives_the_tables_that_it_gave_then(kept, tmp_path):
+    then = json.loads(kept.with_suffix(".json").read_text("utf-8"))
+    now = tables_of(tmp_path / "matura.db")
+
+    assert {column: now[column] for column in then} == then
+
+
+def test_a_study_in_format_1_reads_as_it_was_stored(kept, tmp_path):
+    assert require_study(STUDY).model_dump() == extract(tmp_path / "matura.db", None).run.study.model_dump()
+
+
+async def test_its_study_goes_on_where_it_stopped(kept, tmp_path, monkeypatch):
+    async with lab_in(tmp_path, monkeypatch) as lab:
+        lab.boss, reader = lab.telegram.person(RESEARCHER), lab.telegram.person(HALFWAY, is_bot=True)
+        reader.chat.known_to_bot = True
+        await lab.start()
+
+        assert reader.chat.card.text.startswith("Question 2")
+        assert len(lab.data().sittings.query("status == 'running'")) == 1
+        await lab.tap("A", reader)
+        assert lab.data().sittings.query("status == 'running'").empty
+        assert "Warsaw" in await lab.ask("/digest")
+        assert "Colleague" in await lab.ask("/researchers")
