@@ -109,10 +109,13 @@ class Dispatcher:
         sender = self._engine.sender
         while True:
             await sender.has_receipts.wait()
+            waiting = sender.receipts[:1]
             await asyncio.sleep(_RECEIPT_SECONDS)
-            sender.has_receipts.clear()
-            if sender.receipts:
+            # While polls come quickly they store the receipts, and a transaction is saved.
+            if waiting and waiting == sender.receipts[:1]:
                 await self.apply(None)
+            if not sender.receipts:
+                sender.has_receipts.clear()
 
     async def _apply(self, work: Work, batch: Batch | None, attempt: "_Attempt") -> None:
         receipts = work.take_receipts()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from babel import Locale, UnknownLocaleError
@@ -65,8 +65,9 @@ class Catalogue:
             count = values.get("count")
             category = locale(self.language).plural_form(count) if isinstance(count, int) else "other"
             wording = wording.get(category, wording["other"])
-        filled = _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), wording)
-        return in_direction(filled, self.language)
+        if values:
+            wording = _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), wording)
+        return in_direction(wording, self.language)
 
     def name_of(self, language: str) -> str:
         code, territory, script, *_ = parse_locale(language, sep="-")
@@ -77,8 +78,7 @@ class Catalogue:
 
     def duration(self, seconds: float) -> str:
         minutes, rest = divmod(max(1, round(seconds)), 60)
-        whole = format_unit(minutes, "duration-minute", locale=locale(self.language))
-        part = format_unit(rest, "duration-second", locale=locale(self.language))
+        whole, part = _amount(minutes, "minute", self.language), _amount(rest, "second", self.language)
         if minutes and rest:
             return self("minutes_and_seconds", minutes=whole, seconds=part)
         return whole if minutes else part
@@ -124,6 +124,12 @@ class Catalogues:
         return next(self._catalogues[code] for code in codes if code in self._catalogues)
 
 
+@lru_cache(maxsize=1024)
+def _amount(number: int, unit: str, language: str) -> str:
+    return format_unit(number, f"duration-{unit}", locale=locale(language))
+
+
+@lru_cache(maxsize=1024)
 def _parent(language: str) -> str:
     return re.split("[-_]", language.lower())[0]
 

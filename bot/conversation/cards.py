@@ -50,6 +50,14 @@ def face(prompt: Prompt, view: View) -> Face:
     return _FACES[prompt.step](view, prompt.number)
 
 
+def button_count(prompt: Prompt, view: View) -> int:
+    # Most taps are answers, and drawing a question is the dearest part of handling one.
+    if prompt.step is Step.QUESTION:
+        extras = extra_replies(view.sitting, view.enrolment, view.study)
+        return len(view.sitting.deals[prompt.number].order) + len(extras)
+    return sum(map(len, face(prompt, view).rows))
+
+
 def clock_face(seconds: float) -> str:
     minutes, rest = divmod(max(0, ceil(seconds)), 60)
     return f"{minutes}:{rest:02}"

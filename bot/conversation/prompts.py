@@ -45,7 +45,7 @@ def _before_reading(enrolment: Enrolment, study: Study) -> Prompt:
 
 
 def _in_sitting(sitting: Sitting, study: Study) -> Prompt | None:
-    if sitting.running and sitting.page < page_count(sitting, study):
+    if sitting.running and not sitting.answers and sitting.page < page_count(sitting, study):
         return Prompt(Step.PAGE, sitting.page)
     if len(sitting.answers) < len(sitting.deals):
         return Prompt(Step.QUESTION, len(sitting.answers))

@@ -49,7 +49,8 @@ def _tapped(turn: Turn, tap: Tapped) -> None:
     kind, _, value = tap.data.partition(":")
     card = turn.card
     if card and kind == card.token:
-        turn.person = replace(turn.person, muted=False)
+        if turn.person.muted:
+            turn.person = replace(turn.person, muted=False)
         _tapped_live(turn, card, value)
     elif kind == joining.JOIN:
         joining.start(turn, value)
@@ -71,7 +72,7 @@ def _tapped_live(turn: Turn, card: Card, value: str) -> None:
         turn.toast = turn.say("stale")
         turn.advance()
         return
-    places = [str(place) for place in range(sum(map(len, turn.face(card.prompt).rows)))]
+    places = [str(place) for place in range(cards.button_count(card.prompt, turn.view))]
     age = turn.event.at - (card.issued if card.first_sent is None else card.first_sent)
     guard = turn.run.study.settings.min_answer_seconds
     if value not in places:

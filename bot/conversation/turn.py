@@ -75,11 +75,15 @@ class Turn:
     def elapsed(self) -> float:
         return self.card.elapsed(self.event.at) if self.card else 0
 
+    @property
+    def view(self) -> cards.View:
+        return cards.View(self.run, self.enrolment, self.say, self.elapsed)
+
     def speaking(self, catalogues: Catalogues) -> Catalogue:
         return catalogues.pick(self.person.language, self.person.telegram_language)
 
     def face(self, prompt: Prompt) -> cards.Face:
-        return cards.face(prompt, cards.View(self.run, self.enrolment, self.say, self.elapsed))
+        return cards.face(prompt, self.view)
 
     def tell(
         self,
