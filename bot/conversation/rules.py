@@ -87,12 +87,14 @@ def _delivered(turn: Turn, receipt: Delivered) -> None:
     card = turn.card
     if card is None or card.token != receipt.card:
         return
+    first_sent = card.first_sent
     if card.since is None and card.message_id is None:
         waited = turn.enrolment.waited + max(0, receipt.at - card.issued)
         turn.enrolment = replace(turn.enrolment, waited=waited)
-        card = replace(card, first_sent=receipt.first_sent)
+        first_sent = receipt.first_sent
     since = receipt.at if card.since is None else card.since
-    turn.card = replace(card, since=since, message_id=receipt.message_id or card.message_id)
+    message_id = receipt.message_id or card.message_id
+    turn.card = replace(card, first_sent=first_sent, since=since, message_id=message_id)
 
 
 def _commanded(turn: Turn, command: Command) -> None:

@@ -1,5 +1,6 @@
 """The Bot API, through python-telegram-bot over aiohttp."""
 
+import asyncio
 import warnings
 from collections.abc import Iterable
 from http import HTTPStatus
@@ -18,6 +19,7 @@ UPDATE_KINDS = ("message", "callback_query", "my_chat_member")
 MOST_UPDATES = 100
 _PATIENCE_SECONDS = 10
 _UPLOAD_PATIENCE_SECONDS = 180
+_STARTED_TOGETHER = 4
 
 Json = dict[str, Any]
 
@@ -27,6 +29,7 @@ class _AiohttpRequest(BaseRequest):
 
     def __init__(self) -> None:
         self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200))
+        self._starting = asyncio.Semaphore(_STARTED_TOGETHER)
 
     @property
     def read_timeout(self) -> float:
@@ -41,6 +44,9 @@ class _AiohttpRequest(BaseRequest):
     async def do_request(  # type: ignore[override]
         self, url: str, method: str, request_data: RequestData | None = None, **_: object
     ) -> tuple[int, bytes]:
+        # A few at a time, or on Python 3.11 none of a batch's calls leaves until all are built.
+        async with self._starting:
+            await asyncio.sleep(0)
         body: aiohttp.FormData | aiohttp.BytesPayload | None = None
         patience = _UPLOAD_PATIENCE_SECONDS
         if request_data and request_data.contains_files:
