@@ -10,12 +10,13 @@ from typing import NamedTuple
 import rig
 
 from bot.simulator import Simulator
-from bot.simulator.readers import Habits, simulated_readers
+from content.catalogue import Catalogues
 from small_studies import small_study
 
 AT_A_TIME, QUESTIONS, ORIGINALS = 50, 10, 200
 PASSAGE = " A passage of about this length is what the readers of every tool are shown." * 4
 STUDY = small_study(questions=QUESTIONS, body=PASSAGE, min_answer_seconds=0)
+NATIVE, THANKS = map(Catalogues().pick("en"), ("level_native", "finished"))
 
 # How copy n of a row differs from it. Its account is scattered, as Telegram's ids are.
 SHIFT = f"+ n * {ORIGINALS}"
@@ -36,15 +37,27 @@ class Result(NamedTuple):
     simulator_ms: float
 
 
+async def tap_through(person):
+    """Taps without reading, so that the load costs little beside the bot. It varies its letters."""
+    card, answered = person.open_link(STUDY.name), 0
+    while answered < QUESTIONS:
+        card = await person.next_card(card)
+        is_question = card.buttons[0].label == "A"
+        answered += is_question
+        person.tap(answered % 4 if is_question else NATIVE if len(card.buttons) > 2 else 0, card)
+    await person.next_message(card, containing=THANKS)
+
+
 async def measure(database, number):
     """From the first /start to the last thanks, counting the answers that outlive a SIGKILL."""
     before = rig.count(database, "answers")
     async with Simulator() as telegram, rig.serving(telegram, database, rate=0) as bot:
-        waiting = iter(simulated_readers(telegram, STUDY, number, habits=Habits(nudge_after=None)))
+        waiting = (telegram.person(is_bot=True) for _ in range(number))
 
         async def seat():
             for reader in waiting:
-                await reader.take_part()
+                await tap_through(reader)
+                telegram.calls.clear()
 
         start, bot_cpu, own_cpu = telegram.now(), rig.cpu_seconds(bot), time.process_time()
         await asyncio.gather(*(seat() for _ in range(AT_A_TIME)))
