@@ -2,18 +2,18 @@
 
 from random import Random
 
-from conversations import Hall
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from small_studies import small_study, with_question
-from stored_halls import rows_of
-from wanderings import halls, wander
 
 from analysis import codebook
 from bot import tables
 from bot.conversation.world import Phase
 from bot.events import Preview, Recovered
 from content.study import Cell
+from conversations import Hall
+from small_studies import small_study, with_question
+from stored_halls import rows_of
+from wanderings import halls, wander
 
 
 def test_each_outcome_is_named_and_only_the_right_option_scores(tmp_path):

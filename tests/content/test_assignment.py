@@ -3,10 +3,10 @@ from random import Random
 
 from hypothesis import given
 from hypothesis import strategies as st
-from small_studies import edited, small_study
 
 from content.assignment import fingerprints, least_filled
 from content.study import Cell, Study
+from small_studies import edited, small_study
 
 CELLS = [Cell(text, "en", system) for text in "tu" for system in "abc"]
 counts = st.integers(0, 3)

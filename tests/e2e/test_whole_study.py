@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from bot_process import BotProcess
 from typer.testing import CliRunner
 
 from bot.cli.app import app
 from bot.simulator import Simulator
 from bot.simulator.readers import simulated_readers
+from bot_process import BotProcess
 from content.loading import require_study
 
 

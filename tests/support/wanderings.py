@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from conversations import Hall
 from hypothesis import strategies as st
-from small_studies import small_study, with_question
 
 from bot.conversation.records import Step
 from bot.conversation.world import Phase
 from bot.events import Blocked, Gap, Preview, Recovered
+from conversations import Hall
+from small_studies import small_study, with_question
 
 _designs = st.fixed_dictionaries(
     {

@@ -6,15 +6,15 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from conversations import Hall
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from small_studies import small_study
-from stored_halls import storing
-from wanderings import halls, wander
 
 from bot.conversation.records import Person
 from bot.store import enrolments, people
+from conversations import Hall
+from small_studies import small_study
+from stored_halls import storing
+from wanderings import halls, wander
 
 
 def comparable(person):
