@@ -27,8 +27,10 @@ Json = dict[str, Any]
 class _AiohttpRequest(BaseRequest):
     """The library's own httpx client slows down as more calls are in flight."""
 
-    def __init__(self) -> None:
-        self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200))
+    def __init__(self, root: str) -> None:
+        # HTTPS_PROXY is honoured. Over plain HTTP, as to a local server, a proxy would see the token.
+        secure = root.startswith("https:")
+        self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200), trust_env=secure)
         self._starting = asyncio.Semaphore(_STARTED_TOGETHER)
 
     @property
@@ -79,7 +81,7 @@ class Api:
     def __init__(self, token: str, root: str) -> None:
         warnings.filterwarnings("ignore", "Please use 'Bot", PTBUserWarning)
         warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)
-        self._requests = (_AiohttpRequest(), _AiohttpRequest())
+        self._requests = (_AiohttpRequest(root), _AiohttpRequest(root))
         root = root.rstrip("/")
         self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", *self._requests)
 
