@@ -19,6 +19,7 @@ from bot.outgoing import Menu, Message, Priority, Queued, Toast
 _CHAT_SECONDS = 1
 _GROUP_SECONDS = 3
 _RETRY_SECONDS = (0.25, 0.5, 1, 2, 5)
+_MENU_TRIES = 3
 _MOST_TOASTS = 20
 _LONGEST_TOAST_WAIT = 10
 # Stale buttons are removed only while this few chats are being written to.
@@ -146,7 +147,9 @@ class Sender:
             parcel.failures += 1
             if parcel.failures == len(_RETRY_SECONDS) and not self._faults.offline:
                 self._faults.note(f"Messages are not getting through: {error.message}")
-            return _RETRY_SECONDS[min(parcel.failures, len(_RETRY_SECONDS)) - 1]
+            # A menu is a convenience, which the next start sets again, so messages do not wait for it.
+            if isinstance(parcel.item, Message) or parcel.failures < _MENU_TRIES or self._faults.offline:
+                return _RETRY_SECONDS[min(parcel.failures, len(_RETRY_SECONDS)) - 1]
         except Exception as error:
             self._faults.note_bug("send a message", error)
         if line.parcels and line.parcels[0] is parcel:

@@ -26,6 +26,13 @@ async def another_reader_finishes(lab, study):
     assert len(reader.answers) == 3
 
 
+async def test_a_menu_that_cannot_be_set_holds_up_no_message(lab):
+    lab.telegram.faults.once(Fault.SERVER_ERROR, method="setMyCommands", times=10**6)
+    await lab.start(quick_study())
+
+    assert "small" in await lab.ask("/studies")
+
+
 async def test_a_chunk_told_to_wait_35_s_comes_in_order_off_the_clock_while_others_carry_on(lab, monkeypatch):
     waiting, over, sleep = asyncio.Event(), asyncio.Event(), asyncio.sleep
 
