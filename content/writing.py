@@ -27,6 +27,7 @@ _EXCEL_CELL = 32_767
 _WIDEST_COLUMN = 40
 # Unicode does not take these apart into a letter and an accent.
 _STROKED = str.maketrans("łøđ", "lod")
+_UNSPELLABLE = "this locale lacks a letter of its name; set PYTHONUTF8=1, and try again"
 
 
 def study_name(path: Path) -> str:
@@ -112,9 +113,8 @@ def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
                 with path.open("xb") as file:
                     written.append(path)
                     file.write(data)
-    except OSError as error:
-        for path in written:
-            path.unlink()
-        raise Refusal(
-            f"Nothing was written, as {error.filename or folder} cannot be: {error.strerror}."
-        ) from None
+    except (OSError, UnicodeEncodeError) as error:
+        for done in written:
+            done.unlink()
+        cause = error.strerror if isinstance(error, OSError) else _UNSPELLABLE
+        raise Refusal(f"Nothing was written, as {path} cannot be: {cause}.") from None

@@ -45,7 +45,8 @@ def _options(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", line_buffering=True)
+            # A path that the locale cannot spell comes as surrogates, and goes out as the bytes that it was.
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)
     try:
         app()
     except Refusal as refusal:
