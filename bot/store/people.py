@@ -98,6 +98,8 @@ async def unlink(db: Database, study: str) -> None:
         AND account NOT IN (SELECT account FROM enrolments WHERE study != ?1 AND account IS NOT NULL)""",
         study,
     )
+    # With no account an unanswered invitation would never lapse, and it may hold an outside id.
+    await db.run("DELETE FROM enrolments WHERE study = ? AND consent IS NULL", study)
     await db.run("UPDATE enrolments SET account = NULL WHERE study = ?", study)
     # The set of texts under one hash could be matched with a participant's.
     await db.run("DELETE FROM met WHERE study = ?", study)

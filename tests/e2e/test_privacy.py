@@ -187,6 +187,15 @@ async def test_unlink_leaves_the_answers_and_no_way_to_an_account(lab):
     assert list(lab.data("other").sittings["scored"]) == [1]
 
 
+async def test_unlink_keeps_nothing_of_someone_who_never_consented(lab):
+    await ann_takes_part(lab, until="Taking part is your choice")
+    await lab.send("/close")
+    await lab.tap("Yes, close it")
+    await lab.send("/unlink")
+    await lab.tap("Yes, cut the link")
+    assert traces(lab, OUTSIDE_ID, *forms_of(ANN)) == []
+
+
 async def test_unlink_waits_for_the_last_reader(lab):
     await ann_takes_part(lab, "Question 1")
     await lab.send("/close")
