@@ -66,11 +66,11 @@ async def link(request: Request) -> None:
 
 async def pilot(request: Request) -> None:
     # "/pilot 5 pl-en" means the same as "/pilot pl-en 5".
-    if len(request.words) == 2 and request.words[0] not in request.work.world.runs:
+    named = request.words and request.words[0].lower() in request.work.world.runs
+    if len(request.words) == 2 and request.words[0].isdecimal() and not named:
         request.words.reverse()
-    run = request.study(
-        Phase.DRAFT, Phase.PILOT, Phase.OPEN, Phase.PAUSED, takes_more=lambda word: word[-1].isdigit()
-    )
+    size_alone = len(request.words) == 1 and request.words[0][-1].isdigit()
+    run = request.study(Phase.DRAFT, Phase.PILOT, Phase.OPEN, Phase.PAUSED, takes_more=lambda _: size_alone)
     if await has_sittings(request.work.db, run.name):
         raise Refusal(say("pilot_too_late", study=run.name))
     if not request.words:

@@ -79,6 +79,14 @@ async def test_a_pilot_can_be_ended_early_and_cannot_follow_real_readers(lab):
     assert await lab.ask("/pilot 3") == say("pilot_too_late", study="small")
 
 
+async def test_a_pilot_of_a_mistyped_study_leaves_the_open_one_alone(lab):
+    await lab.start(quick_study())
+    for words in ("wmt24 5", "5 wmt24"):
+        assert await lab.ask(f"/pilot {words}") == say("no_such_study", name="wmt24", names="small")
+    assert "small · open" in await lab.ask("/status")
+    assert "The pilot of small takes 5 readers" in await lab.ask("/pilot Small 5")
+
+
 async def test_pausing_lets_the_admitted_finish_all_their_texts(lab):
     await lab.start(quick_study(texts=2, texts_per_participant=2))
     reader = await lab.join()
