@@ -30,9 +30,12 @@ def _check(order: Order, folder: Path) -> Outcome:
     from analysis.plan_text import readers_line
     from content.loading import load_study
     from content.overview import overview
+    from content.reading.names import to_file_name
 
     name = PureWindowsPath(order.job.upload.name if order.job.upload else "")
-    file = folder / ("".join(c if c.isalnum() else "-" for c in name.stem[:40]) + name.suffix.lower())
+    # The findings name the file, so it keeps as much of its name as this system can spell.
+    stem = name.stem[:40].encode(encoding := sys.getfilesystemencoding(), "replace").decode(encoding)
+    file = folder / to_file_name(stem + name.suffix.lower())
     file.write_bytes(order.upload)
     checked = load_study(file)
     findings = bullets(checked.errors or checked.problems, _MOST_FINDINGS)

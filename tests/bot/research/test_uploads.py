@@ -45,6 +45,7 @@ async def test_a_faulty_upload_gets_its_findings_and_is_not_stored(lab, tmp_path
         ("big.zip", 20 * 2**20 + 1, say("upload_size")),
         ("../broken.zip", 9, "broken.zip was not stored"),
         ("broken.xlsx", 9, "broken.xlsx was not stored"),
+        ("My study (2).xlsx", 9, "• My study (2).xlsx: is damaged"),
     ],
 )
 async def test_a_file_that_is_no_study_is_refused_with_the_cause(lab, name, size, answer):
