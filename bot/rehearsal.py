@@ -43,8 +43,9 @@ class Rehearsal:
         self._world.wall = wall
         account = Account(len(self.people) + 1, simulated=True)
         person = self._step(Person(account.id), Command(account.id, self._now, account, "start"))
-        each = min(self._study.settings.texts_per_participant, len(self._study.texts))
-        leaves_in = self._rng.randint(1, each) if self._rng.random() < self._dropout else None
+        leaves_in = (
+            self._rng.randint(1, self._study.texts_each) if self._rng.random() < self._dropout else None
+        )
         while (card := person.card) and card.prompt.step is not Step.END:
             if len(person.enrolments[-1].sittings) == leaves_in:
                 while timer := next_timer(person, self._world):

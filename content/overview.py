@@ -14,8 +14,8 @@ from content.timing import limit_seconds, words
 def overview(study: Study) -> list[str]:
     """Lines of plain text, for a terminal or a chat. They name systems, so they are for researchers."""
     settings = study.settings
-    pairs = list(dict.fromkeys((cell.text, cell.language) for cell in study.cells))
-    each = min(settings.texts_per_participant, len(study.texts))
+    pairs = study.texts_in_languages
+    each = study.texts_each
     languages = few([language_name(code) for code in study.languages], most=6)
     lengths = [round(words(translation)) for translation in study.cells.values()]
     pieces = [len(chunks(translation)) for translation in study.cells.values()]
@@ -30,7 +30,7 @@ def overview(study: Study) -> list[str]:
         f"A participant reads {counted(each, 'text')} of {_span(lengths, 'word')}, "
         f"in {_span(pieces, 'chunk')}"
         f"{' each' if each > 1 else ''}.",
-        f"The task is {_tasks(study, pairs)}.",
+        f"The task is {_tasks(study)}.",
         f"The limit is {_span(limits, 'minute')} a text"
         + (f", or {settings.rating_minutes:g} for a rating" if settings.one_measure_each else "")
         + (f", so at most {counted(sum(sorted(longest)[-each:]), 'minute')} in all." if each > 1 else "."),
@@ -43,7 +43,7 @@ def readers_to_fill(study: Study) -> int | None:
     settings = study.settings
     if not (settings.readers_per_cell or settings.participants):
         return None
-    each = min(settings.texts_per_participant, len(study.texts))
+    each = study.texts_each
     controls = settings.no_text_readers
     asked = Counter(text for text, _ in {(question.text, question.language) for question in study.questions})
     if settings.participants:
@@ -56,8 +56,8 @@ def readers_to_fill(study: Study) -> int | None:
     return max(math.ceil(sum(by_text) / each), *by_text)
 
 
-def _tasks(study: Study, pairs: list[tuple[str, str]]) -> str:
-    counts = [len(study.questions_on(*pair)) for pair in pairs]
+def _tasks(study: Study) -> str:
+    counts = [len(study.questions_on(*pair)) for pair in study.texts_in_languages]
     questions = _span(counts, "question") if any(counts) else ""
     if study.settings.one_measure_each:
         ratings = f"one rating ({' or '.join(study.settings.ratings)})"
@@ -69,7 +69,7 @@ def _tasks(study: Study, pairs: list[tuple[str, str]]) -> str:
 def _size(study: Study) -> str:
     settings, needed = study.settings, readers_to_fill(study)
     if needed is None:
-        once = math.ceil(len(study.cells) / min(settings.texts_per_participant, len(study.texts)))
+        once = math.ceil(len(study.cells) / study.texts_each)
         once = max(once, *Counter(cell.text for cell in study.cells).values())
         return f"No size is planned. One reading of every cell takes {counted(once, 'reader')}."
     per_cell = round((study.planned_sittings or 0) / len(study.cells), 1)

@@ -94,12 +94,22 @@ class Study(Frozen):
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
 
     @property
+    def texts_each(self) -> int:
+        """How many texts a participant is to read. Nobody reads one twice."""
+        return min(self.settings.texts_per_participant, len(self.texts))
+
+    @property
+    def texts_in_languages(self) -> tuple[tuple[str, str], ...]:
+        """Each text with each language that it is translated into."""
+        return tuple(self._translations)
+
+    @property
     def planned_sittings(self) -> int | None:
         settings = self.settings
         if settings.readers_per_cell:
             return settings.readers_per_cell * len(self.cells)
         if settings.participants:
-            return settings.participants * min(settings.texts_per_participant, len(self.texts))
+            return settings.participants * self.texts_each
         return None
 
     def questions_on(self, text: str, language: str) -> tuple[Question, ...]:

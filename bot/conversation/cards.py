@@ -115,7 +115,7 @@ def _limits(edition: Edition, languages: Iterable[str]) -> list[float]:
 
 def _consent(view: View, _: int) -> Face:
     say, study = view.say, view.study
-    count = min(study.settings.texts_per_participant, len(study.texts))
+    count = study.texts_each
     # Two minutes allow for the steps that are off the clock.
     minutes = ceil(count * _limits(view.run.edition, study.languages)[-1] / 60) + 2
     text = paragraphs(

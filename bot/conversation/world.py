@@ -42,7 +42,7 @@ class Edition:
     def limits(self) -> dict[str, frozenset[float]]:
         """The time limits that a reader of each language may meet."""
         study, found = self.study, defaultdict(set)
-        for text, language in {(cell.text, cell.language) for cell in study.cells}:
+        for text, language in study.texts_in_languages:
             asks = bool(study.questions_on(text, language))
             for with_questions in {asks, asks and not study.settings.one_measure_each}:
                 found[language].add(limit_seconds(study, text, language, with_questions=with_questions))

@@ -33,8 +33,7 @@ async def status_text(work: Work, run: Run) -> str:
 
 
 def _planned(run: Run) -> int | None:
-    each = min(run.study.settings.texts_per_participant, len(run.study.texts))
-    return run.study.planned_sittings if run.round == MAIN else run.pilot_size * each
+    return run.study.planned_sittings if run.round == MAIN else run.pilot_size * run.study.texts_each
 
 
 def scored_so_far(run: Run, tally: Tally) -> str:

@@ -99,7 +99,7 @@ def check_characters(draft: Draft, faults: Faults) -> None:
 
 def check_time(draft: Draft, faults: Faults) -> None:
     study, settings = draft.study, draft.study.settings
-    for text, language in dict.fromkeys((row.text, row.language) for row in study.translations):
+    for text, language in study.texts_in_languages:
         words, questions = longest_words(study, text, language), len(study.questions_on(text, language))
         sittings = [("minutes", questions)] if questions else []
         if settings.one_measure_each or (settings.ratings and not questions):

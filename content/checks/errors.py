@@ -124,7 +124,7 @@ def check_texts_have_tasks(draft: Draft, faults: Faults) -> None:
     study = draft.study
     with_questions = {question.text for question in study.questions}
     idle = {}
-    for text, language in dict.fromkeys((row.text, row.language) for row in study.translations):
+    for text, language in study.texts_in_languages:
         questions = study.questions_on(text, language)
         if questions and all(question.is_check for question in questions):
             message = (

@@ -52,7 +52,7 @@ def check_coverage(draft: Draft, faults: Faults) -> None:
         faults.warn(
             draft.where(study.translations[0]), "there is one system, so nothing is compared; add another"
         )
-    pairs = list(dict.fromkeys((row.text, row.language) for row in study.translations))
+    pairs = study.texts_in_languages
     firsts = {row.system: row for row in reversed(study.translations)}
     for system, row in sorted(firsts.items()):
         if lacking := [text for text, language in pairs if (text, language, system) not in study.cells]:
@@ -81,7 +81,7 @@ def check_stray_ids(draft: Draft, faults: Faults) -> None:
 
 def check_translations(draft: Draft, faults: Faults) -> None:
     study = draft.study
-    for text, language in dict.fromkeys((row.text, row.language) for row in study.translations):
+    for text, language in study.texts_in_languages:
         rows = study.translations_of(text, language)
         first_with: dict[str, str] = {}
         for row in rows:
