@@ -23,21 +23,14 @@ def demo(
     import asyncio
     from tempfile import TemporaryDirectory
 
+    from content.examples import example_folders
     from content.loading import require_study
 
-    loaded = require_study(_path_of(study))
+    path = Path(study)
+    loaded = require_study(path if path.exists() else example_folders().get(study, path))
     with TemporaryDirectory(prefix="matura-demo-") as folder:
         asyncio.run(_demonstrate(loaded, Path(folder) / "demo.db", port, browser))
     typer.echo("Stopped. The demo's database is deleted.")
-
-
-def _path_of(study: str) -> Path:
-    from importlib.resources import files
-
-    examples = {
-        path.parent.name: path.parent for path in Path(str(files("content"))).glob("examples/*/study.toml")
-    }
-    return Path(study) if Path(study).exists() else examples.get(study, Path(study))
 
 
 async def _demonstrate(study: "Study", database: Path, port: int, browser: bool) -> None:

@@ -1,10 +1,10 @@
 """The workbooks that /new and /edit hand out."""
 
-from importlib.resources import files
 from pathlib import Path
 
 from bot.research.orders import STARTER
 from bot.research.wording import bullets, say
+from content.examples import example_folders
 from content.loading import load_study, require_study
 from content.problems import Refusal
 from content.revisions import differences
@@ -15,7 +15,7 @@ from content.study import Study
 def from_template(template: str, name: str) -> bytes:
     if template == STARTER:
         return starter_workbook(name)
-    example = require_study(Path(str(files("content") / "examples" / template)))
+    example = require_study(example_folders()[template])
     settings = example.settings.model_copy(update={"name": name})
     return study_workbook(example.model_copy(update={"settings": settings}), say("example_credit"))
 

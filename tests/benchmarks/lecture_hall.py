@@ -1,7 +1,6 @@
 """A hall of simulated readers on Fuji's design, under Telegram's rate limits and 100 ms of latency."""
 
 import argparse
-from importlib.resources import files
 from itertools import pairwise
 
 import rig
@@ -10,6 +9,7 @@ from bot.simulator import FloodLimits, Simulator
 from bot.simulator.choices import Choice
 from bot.simulator.readers import Habits, Step, simulated_readers
 from content.catalogue import Catalogues
+from content.examples import example_folders
 from content.loading import require_study
 
 LATENCY, RATE = 0.1, 30
@@ -21,7 +21,7 @@ NOTICEABLE_SECONDS = 2
 
 
 async def benchmark(folder, targets, options):
-    study = require_study(files("content") / "examples" / "steps")
+    study = require_study(example_folders()["steps"])
     database = await rig.new_database(folder / "hall.db", study)
     habits = Habits(nudge_after=None, **({} if options.no_thinking else THINKING))
     async with (

@@ -1,11 +1,10 @@
 import unicodedata
 import zipfile
-from pathlib import Path
 
 import pytest
 
-import content
 from content import limits
+from content.examples import example_folders
 from content.loading import load_study, require_study
 from content.problems import Refusal
 from content.study import Cell, Study
@@ -57,7 +56,7 @@ def test_the_largest_real_study_gives_a_screenful(outside_data):
 
 @pytest.mark.parametrize("name", ["es-en", "steps"])
 def test_the_examples_check_clean(name):
-    checked = load_study(Path(content.__file__).parent / "examples" / name)
+    checked = load_study(example_folders()[name])
     assert (checked.study.name, checked.problems) == (name, ())
 
 

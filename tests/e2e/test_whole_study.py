@@ -3,8 +3,6 @@
 import asyncio
 import re
 from collections import Counter
-from importlib.resources import files
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,11 +12,12 @@ from bot.cli.app import app
 from bot.simulator import Simulator
 from bot.simulator.readers import simulated_readers
 from bot_process import BotProcess
+from content.examples import example_folders
 from content.loading import require_study
 
 
 async def test_the_shipped_example(tmp_path):
-    await served_exported_and_reported(Path(str(files("content")), "examples", "es-en"), 30, tmp_path)
+    await served_exported_and_reported(example_folders()["es-en"], 30, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["pl-en", "de-en-both"])

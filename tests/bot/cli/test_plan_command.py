@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-import content
 from analysis.planning import readers_needed
 from bot.cli.app import app
+from content.examples import example_folders
 from content.loading import require_study
 from content.problems import Refusal
 
-STEPS = Path(content.__file__).parent / "examples" / "steps"
+STEPS = example_folders()["steps"]
 PILOT = Path(__file__).parents[2] / "analysis" / "oracle" / "F.csv"
 
 

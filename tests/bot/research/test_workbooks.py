@@ -1,23 +1,20 @@
 """A researcher who has only the chat and a spreadsheet app."""
 
 import io
-from pathlib import Path
 
 import openpyxl
 import pytest
 
-import content
 from bot.research.editable import from_stored
 from bot.research.orders import TEMPLATES
 from bot.research.wording import say
+from content.examples import example_folders
 from content.loading import require_study
 from content.problems import Refusal
 from labs import csv_rows, files_of, quick_study, text_of
 from small_studies import edited, with_question
 
-EXAMPLES = {
-    path.parent.name: path.parent for path in Path(content.__file__).parent.glob("examples/*/study.toml")
-}
+EXAMPLES = example_folders()
 
 
 async def send_back(lab, workbook):
