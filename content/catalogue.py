@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -14,20 +13,11 @@ from babel.core import parse_locale
 from babel.units import format_unit
 
 from content.direction import in_direction
-from content.problems import Level
 from content.study import Study, Wording
 
 BASE_LANGUAGE = "en"
 PLURAL_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-
-# In UTF-16 units. Telegram refuses toasts over 200, and a card must still have room for its text.
-_LONGEST_LINE = 200
-_LONGEST_PROSE = 2500
-_PROSE = {
-    *("consent", "instructions", "no_text", "between", "help", "stopped", "forgotten"),
-    *("finished", "screened_out", "already_read", "full", "closed", "declined"),
-}
 
 
 @cache
@@ -40,17 +30,17 @@ def shipped() -> dict[str, dict[str, Wording]]:
 @cache
 def locale(language: str) -> Locale:
     """The nearest locale that has plural rules and units. A study may be in a language that has none."""
-    for code in (language, _parent(language)):
+    for code in (language, parent_of(language)):
         with suppress(ValueError, UnknownLocaleError):
             return Locale.parse(code.replace("-", "_"))
     return Locale(BASE_LANGUAGE)
 
 
 def placeholders(wording: Wording) -> set[str]:
-    return {name for form in _forms(wording) for name in _PLACEHOLDER.findall(form)}
+    return {name for form in forms_of(wording) for name in _PLACEHOLDER.findall(form)}
 
 
-def _forms(wording: Wording) -> list[str]:
+def forms_of(wording: Wording) -> list[str]:
     return [wording] if isinstance(wording, str) else list(wording.values())
 
 
@@ -104,9 +94,9 @@ class Catalogues:
                 {
                     **shipped()[BASE_LANGUAGE],
                     **own.get(BASE_LANGUAGE, {}),
-                    **shipped().get(_parent(code), {}),
+                    **shipped().get(parent_of(code), {}),
                     **consent,
-                    **own.get(_parent(code), {}),
+                    **own.get(parent_of(code), {}),
                     **own.get(code, {}),
                 },
             )
@@ -120,7 +110,7 @@ class Catalogues:
 
     def pick(self, *wishes: str) -> Catalogue:
         """The first wish that has a catalogue, else the study's language, else English."""
-        codes = (code for wish in (*wishes, *self._defaults) for code in (wish.lower(), _parent(wish)))
+        codes = (code for wish in (*wishes, *self._defaults) for code in (wish.lower(), parent_of(wish)))
         return next(self._catalogues[code] for code in codes if code in self._catalogues)
 
 
@@ -130,36 +120,5 @@ def _amount(number: int, unit: str, language: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _parent(language: str) -> str:
+def parent_of(language: str) -> str:
     return re.split("[-_]", language.lower())[0]
-
-
-def wording_faults(language: str, messages: Mapping[str, Wording]) -> list[tuple[Level, str]]:
-    """What is wrong with a study's own wording in one language, whose code is already checked."""
-    faults = [
-        (Level.ERROR, fault) for key, wording in messages.items() if (fault := _message_fault(key, wording))
-    ]
-    missing = [key for key in shipped()[BASE_LANGUAGE] if key not in messages]
-    if missing and _parent(language) not in shipped():
-        names = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
-        faults.append((Level.WARNING, f"{len(missing)} messages will be in English; add {names}"))
-    return faults
-
-
-def _message_fault(key: str, wording: Wording) -> str | None:
-    base = shipped()[BASE_LANGUAGE]
-    if key not in base:
-        near = get_close_matches(key, base, n=1)
-        return f'there is no message "{key}"; ' + (f'did you mean "{near[0]}"?' if near else "remove it")
-    if not isinstance(wording, str) and ("other" not in wording or set(wording) - set(PLURAL_CATEGORIES)):
-        return f'"{key}" needs the plural form "other", and may have {", ".join(PLURAL_CATEGORIES[:-1])}'
-    allowed = placeholders(base[key])
-    if unknown := placeholders(wording) - allowed:
-        known = ", ".join(f"{{{name}}}" for name in sorted(allowed)) or "no placeholder"
-        return f'"{key}" cannot fill in {{{min(unknown)}}}; it takes {known}'
-    if lost := (allowed & {"code", "question"}) - placeholders(wording):
-        return f'"{key}" must contain {{{min(lost)}}}'
-    longest = _LONGEST_PROSE if key in _PROSE else _LONGEST_LINE
-    if any(not form.strip() or len(form.encode("utf-16-le")) > 2 * longest for form in _forms(wording)):
-        return f'"{key}" must have 1 to {longest} characters'
-    return None

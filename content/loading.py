@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from content.checks import design, errors, translations
+from content.checks import design, errors, translations, wording
 from content.problems import Level, Problem, Refusal
 from content.reading.assembly import Draft, assemble
 from content.reading.faults import Faults, counted, listed
@@ -15,7 +15,7 @@ from content.study import Study
 
 _ALWAYS = (
     errors.check_settings,
-    errors.check_wording,
+    wording.check_wording,
     errors.check_questions,
     design.check_question_quality,
     design.check_longest_keys,

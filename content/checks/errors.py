@@ -3,9 +3,7 @@
 from collections import Counter
 
 from content import limits
-from content.catalogue import wording_faults
 from content.chunking import MAX_UNITS, utf16_units
-from content.problems import Problem
 from content.reading.assembly import Draft
 from content.reading.faults import Faults, counted, few, quoted, suggestion
 from content.reading.settings import UNKNOWN_LANGUAGE
@@ -41,15 +39,6 @@ def check_settings(draft: Draft, faults: Faults) -> None:
         faults.error(
             draft.where("consent"),
             f"consent takes {units:,} of a message's {MAX_UNITS:,} characters; shorten it",
-        )
-
-
-def check_wording(draft: Draft, faults: Faults) -> None:
-    for language, messages in draft.study.wording.items():
-        where = draft.where(f"wording.{language}")
-        faults.problems += (
-            Problem(level, where, f"{language} wording: {fault}")
-            for level, fault in wording_faults(language, messages)
         )
 
 

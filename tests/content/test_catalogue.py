@@ -14,7 +14,8 @@ from bot.conversation.cards import RATING_POINTS
 from bot.conversation.records import ENDINGS, Status
 from bot.conversation.rules import COMMANDS
 from bot.simulator.text import as_delivered
-from content.catalogue import Catalogues, locale, placeholders, shipped, wording_faults
+from content.catalogue import Catalogues, locale, placeholders, shipped
+from content.checks.wording import wording_faults
 from content.direction import LEFT_TO_RIGHT, RIGHT_TO_LEFT, in_direction
 from content.loading import require_study
 from content.problems import Level

@@ -1,0 +1,58 @@
+"""What is wrong with a study's own wording."""
+
+from collections.abc import Mapping
+
+from content.catalogue import BASE_LANGUAGE, PLURAL_CATEGORIES, forms_of, parent_of, placeholders, shipped
+from content.chunking import utf16_units
+from content.problems import Level, Problem
+from content.reading.assembly import Draft
+from content.reading.faults import Faults, nearest
+from content.study import Wording
+
+# In UTF-16 units. Telegram refuses toasts over 200, and a card must still have room for its text.
+_LONGEST_LINE = 200
+_LONGEST_PROSE = 2500
+_PROSE = {
+    *("consent", "instructions", "no_text", "between", "help", "stopped", "forgotten"),
+    *("finished", "screened_out", "already_read", "full", "closed", "declined"),
+}
+
+
+def check_wording(draft: Draft, faults: Faults) -> None:
+    for language, messages in draft.study.wording.items():
+        where = draft.where(f"wording.{language}")
+        faults.problems += (
+            Problem(level, where, f"{language} wording: {fault}")
+            for level, fault in wording_faults(language, messages)
+        )
+
+
+def wording_faults(language: str, messages: Mapping[str, Wording]) -> list[tuple[Level, str]]:
+    """What is wrong with a study's own wording in one language, whose code is already checked."""
+    faults = [
+        (Level.ERROR, fault) for key, wording in messages.items() if (fault := _message_fault(key, wording))
+    ]
+    missing = [key for key in shipped()[BASE_LANGUAGE] if key not in messages]
+    if missing and parent_of(language) not in shipped():
+        names = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
+        faults.append((Level.WARNING, f"{len(missing)} messages will be in English; add {names}"))
+    return faults
+
+
+def _message_fault(key: str, wording: Wording) -> str | None:
+    base = shipped()[BASE_LANGUAGE]
+    if key not in base:
+        near = nearest(key, base)
+        return f'there is no message "{key}"; ' + (f'did you mean "{near}"?' if near else "remove it")
+    if not isinstance(wording, str) and ("other" not in wording or set(wording) - set(PLURAL_CATEGORIES)):
+        return f'"{key}" needs the plural form "other", and may have {", ".join(PLURAL_CATEGORIES[:-1])}'
+    allowed = placeholders(base[key])
+    if unknown := placeholders(wording) - allowed:
+        known = ", ".join(f"{{{name}}}" for name in sorted(allowed)) or "no placeholder"
+        return f'"{key}" cannot fill in {{{min(unknown)}}}; it takes {known}'
+    if lost := (allowed & {"code", "question"}) - placeholders(wording):
+        return f'"{key}" must contain {{{min(lost)}}}'
+    longest = _LONGEST_PROSE if key in _PROSE else _LONGEST_LINE
+    if any(not form.strip() or utf16_units(form) > longest for form in forms_of(wording)):
+        return f'"{key}" must have 1 to {longest} characters'
+    return None
