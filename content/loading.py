@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from content.checks import design, errors, translations, wording
+from content.phrases import counted
 from content.problems import Level, Problem, Refusal
 from content.reading.assembly import Draft, assemble
-from content.reading.faults import Faults, counted, listed
+from content.reading.faults import Faults, one_a_line
 from content.reading.rows import read_rows
 from content.reading.settings import UNKNOWN_LANGUAGE, Typed, typed_settings, valid_settings
 from content.reading.sources import Sources, find_sources
@@ -61,7 +62,7 @@ def require_study(path: Path) -> Study:
     checked = load_study(path)
     if checked.study is None:
         raise Refusal(
-            f"{path.name or path} has {counted(len(checked.errors), 'error')}:\n{listed(checked.errors)}"
+            f"{path.name or path} has {counted(len(checked.errors), 'error')}:\n{one_a_line(checked.errors)}"
         )
     return checked.study
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from content.chunking import chunks
-from content.reading.faults import counted, few
+from content.phrases import counted, few
 from content.reading.languages import language_name
 from content.study import Study
 from content.timing import limit_seconds, words

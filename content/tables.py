@@ -20,9 +20,10 @@ from pathlib import Path
 from openpyxl.utils import get_column_letter
 
 from content.limits import MEGABYTE
+from content.phrases import few, nearest, quoted
 from content.problems import Level, Problem
 from content.reading.delimited import delimited_grids
-from content.reading.faults import Unreadable, few, nearest, quoted
+from content.reading.faults import Unreadable
 from content.reading.files import File
 from content.reading.grid import Grid
 from content.reading.text import clean, decode, folded

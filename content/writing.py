@@ -14,8 +14,8 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
+from content.phrases import few
 from content.problems import Refusal
-from content.reading.faults import few
 from content.reading.names import to_file_name
 
 # The header, then the rows.

@@ -126,8 +126,8 @@ def belebele(
 
 def _tell(checked: "Checked") -> None:
     from content.overview import overview
+    from content.phrases import counted
     from content.problems import Level
-    from content.reading.faults import counted
 
     for problem in checked.problems:
         colour = "red" if problem.level is Level.ERROR else "yellow"

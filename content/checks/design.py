@@ -4,8 +4,9 @@ import math
 import re
 from datetime import UTC, datetime
 
+from content.phrases import counted, nearest, quoted
 from content.reading.assembly import Draft
-from content.reading.faults import Faults, counted, nearest, quoted
+from content.reading.faults import Faults
 from content.reading.text import one_line
 from content.shuffling import FIXED_TAG
 from content.study import CHECK_TAG, Question, Text, Translation

@@ -4,8 +4,9 @@ from collections import Counter
 
 from content import limits
 from content.chunking import MAX_UNITS, utf16_units
+from content.phrases import counted, few, quoted, suggestion
 from content.reading.assembly import Draft
-from content.reading.faults import Faults, counted, few, quoted, suggestion
+from content.reading.faults import Faults
 from content.reading.settings import UNKNOWN_LANGUAGE
 from content.reading.text import folded, one_line
 from content.study import NO_TEXT

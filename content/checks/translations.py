@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import regex
 
+from content.phrases import counted, few, nearest, quoted
 from content.reading.assembly import Draft
-from content.reading.faults import Faults, counted, few, nearest, quoted
+from content.reading.faults import Faults
 from content.reading.languages import language_name, usual_script
 from content.reading.settings import UNKNOWN_LANGUAGE
 from content.reading.text import one_line

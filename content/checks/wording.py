@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from content.catalogue import BASE_LANGUAGE, PLURAL_CATEGORIES, forms_of, parent_of, placeholders, shipped
 from content.chunking import utf16_units
+from content.phrases import nearest
 from content.problems import Level, Problem
 from content.reading.assembly import Draft
-from content.reading.faults import Faults, nearest
+from content.reading.faults import Faults
 from content.study import Wording
 
 # In UTF-16 units. Telegram refuses toasts over 200, and a card must still have room for its text.

@@ -19,9 +19,10 @@ from content.importers.lines import (
     renamed,
     text_ids,
 )
+from content.phrases import counted, few, quoted, suggestion
 from content.problems import Refusal
 from content.reading import layouts
-from content.reading.faults import Faults, counted, few, quoted, suggestion
+from content.reading.faults import Faults
 from content.reading.files import File
 from content.reading.languages import language_code
 from content.reading.settings import typed_settings, valid_settings

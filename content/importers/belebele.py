@@ -9,8 +9,8 @@ from pathlib import Path
 from content import limits
 from content.importers.aligned import DOCUMENTS, checked_language
 from content.importers.lines import check_names, ids_file, ids_for_links, read_lines
+from content.phrases import counted, quoted
 from content.problems import Refusal
-from content.reading.faults import counted, quoted
 from content.reading.text import clean, one_line, plain
 from content.starter import study_toml
 from content.study import LETTERS

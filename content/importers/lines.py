@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from content import limits
+from content.phrases import counted, quoted
 from content.problems import Refusal
-from content.reading.faults import counted, quoted
 from content.reading.files import File
 from content.reading.names import Spellings
 from content.reading.text import clean, decode, one_line, plain

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from content import limits
-from content.reading.faults import Faults, Unreadable, quoted
+from content.phrases import quoted
+from content.reading.faults import Faults, Unreadable
 from content.reading.rows import Rows
 from content.reading.settings import Typed
 from content.reading.text import plain

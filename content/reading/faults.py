@@ -1,12 +1,10 @@
 """Gathers the problems of one reading, so that all are told in one go."""
 
-import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from content.phrases import few
 from content.problems import Level, Problem, Refusal
-
-_EXAMPLES = 3
 
 
 class Unreadable(Refusal):
@@ -17,7 +15,7 @@ class Unreadable(Refusal):
         self.problems = (Problem(Level.ERROR, where, message), *more)
 
     def __str__(self) -> str:
-        return listed(self.problems)
+        return one_a_line(self.problems)
 
 
 class Faults:
@@ -61,36 +59,8 @@ def _group(kind: str, cases: list[tuple[str, str]]) -> Problem:
     return Problem(Level.WARNING, where, f"{kind} ({len(cases):,} cases: {named})")
 
 
-def listed(problems: Sequence[Problem], most: int = 20) -> str:
+def one_a_line(problems: Sequence[Problem], most: int = 20) -> str:
     lines = [str(problem) for problem in problems[:most]]
     if len(problems) > most:
         lines.append(f"...and {len(problems) - most:,} more")
     return "\n".join(lines)
-
-
-def few(names: Sequence[str], separator: str = ", ", most: int = _EXAMPLES) -> str:
-    rest = len(names) - most
-    return separator.join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def quoted(value: object, most: int = 60) -> str:
-    """A user's value, short and on one line."""
-    text = " ".join(str(value)[: most * 2].split())
-    return f'"{text[:most]}…"' if len(text) > most else f'"{text}"'
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{round(number, 2):,.12g} {noun}" + ("" if number == 1 else "s")
-
-
-def nearest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    spellings = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(typed[:200].casefold(), spellings, n=1, cutoff=cutoff)
-    return spellings[close[0]] if close else None
-
-
-def suggestion(typed: str, known: Sequence[str], most: int = 8) -> str:
-    """The remedy for a name that is not known."""
-    if close := nearest(typed, known):
-        return f"did you mean {quoted(close)}?"
-    return f"use one of {few(known, most=most)}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from content.reading.faults import nearest, quoted
+from content.phrases import nearest, quoted
 from content.reading.text import one_line, plain
 from content.study import LETTERS
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from babel import Locale
 from babel.core import get_global, parse_locale
 
-from content.reading.faults import nearest, quoted
+from content.phrases import nearest, quoted
 from content.reading.text import plain
 
 

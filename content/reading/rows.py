@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from content import limits
-from content.reading.faults import Faults, quoted
+from content.phrases import quoted
+from content.reading.faults import Faults
 from content.reading.keys import key_letter
 from content.reading.languages import language_code
 from content.reading.names import Spellings, from_file_name

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from content.reading.faults import Faults, Unreadable, nearest, quoted, suggestion
+from content.phrases import nearest, quoted, suggestion
+from content.reading.faults import Faults, Unreadable
 from content.reading.files import File
 from content.reading.languages import language_code
 from content.reading.sources import Sources

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from content import limits
+from content.phrases import few, nearest, quoted
 from content.reading import layouts
-from content.reading.faults import Faults, Unreadable, few, nearest, quoted
+from content.reading.faults import Faults, Unreadable
 from content.reading.files import File, folder_files, zip_files
 from content.reading.grid import Grid
 from content.reading.text import folded

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from content.catalogue import PLURAL_CATEGORIES
-from content.reading.faults import Faults, quoted
+from content.phrases import quoted
+from content.reading.faults import Faults
 from content.reading.languages import language_code
 from content.reading.settings import Typed, read_toml
 from content.reading.sources import Sources
