@@ -7,6 +7,7 @@ from random import Random
 
 from analysis.readers import ReaderModel
 from bot.conversation import sittings
+from bot.conversation.prompts import expects_typing
 from bot.conversation.records import MAIN, Card, Person, Reply, Step
 from bot.conversation.rules import respond
 from bot.conversation.timers import Alarm, next_timer
@@ -14,7 +15,7 @@ from bot.conversation.world import Edition, Phase, Run, World
 from bot.events import Account, Command, Delivered, Due, Event, Tapped, Typed
 from bot.store import files, people, studies
 from bot.store.connection import connect
-from content.settings import Proficiency
+from content.settings import PLAN_SETTINGS, Proficiency
 from content.study import Study
 from content.timing import words
 
@@ -29,7 +30,7 @@ _UNCLEAR_SHARE = 0.25
 class Rehearsal:
     def __init__(self, study: Study, qualities: Mapping[str, float], dropout: float, seed: int) -> None:
         # The number of readers is the plan here, so the study's own size and date turn nobody away.
-        unplanned = {"readers_per_cell": None, "participants": None, "closes_at": None}
+        unplanned = dict.fromkeys(PLAN_SETTINGS)
         self._study = study.model_copy(update={"settings": study.settings.model_copy(update=unplanned)})
         self._stored = study
         self._model = ReaderModel(study, qualities, seed)
@@ -83,10 +84,7 @@ class Rehearsal:
             person = self._step(person, Due(account.id, timer.at))
             if timer.alarm is not Alarm.WARNING:
                 return person
-        intake = self._study.settings.intake
-        if card.prompt.step is Step.OUTSIDE_ID or (
-            card.prompt.step is Step.INTAKE and not intake[card.prompt.number].options
-        ):
+        if expects_typing(card.prompt, self._study):
             return self._step(person, Typed(account.id, at, account, f"simulated-{account.id}"))
         data = f"{card.token}:{self._choice(person, card)}"
         return self._step(person, Tapped(account.id, at, account, "", data, card.message_id))

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from content.catalogue import shipped
-from content.settings import Settings
-from content.study import LETTERS, Question, Study
+from content.settings import PLAN_SETTINGS, Settings
+from content.shuffling import FIXED_TAG
+from content.study import CHECK_TAG, LETTERS, Question, Study
 
-_PLAN = ("readers_per_cell", "participants", "closes_at")
 _HARMLESS = (
     *("title", "source_language", "reference", "no_text_readers", "consent", "contact"),
     *("ask_outside_id", "ask_translator", "completion"),
 )
-_ACTING_TAGS = {"check", "fixed"}
+_ACTING_TAGS = {CHECK_TAG, FIXED_TAG}
 # The messages that tell readers how to answer, or name what they can choose.
 _MEASURING = (
     *("instructions", "do_not_guess", "must_choose", "no_text", "unclear", "skills"),
@@ -57,7 +57,7 @@ def _settings(old: Study, new: Study) -> Iterator[Difference]:
     before, after = old.settings.model_dump(mode="json"), new.settings.model_dump(mode="json")
     for name in Settings.model_fields:
         if getattr(old.settings, name) != getattr(new.settings, name):
-            kind = Kind.PLAN if name in _PLAN else Kind.HARMLESS if name in _HARMLESS else Kind.TASK
+            kind = Kind.PLAN if name in PLAN_SETTINGS else Kind.HARMLESS if name in _HARMLESS else Kind.TASK
             was, now = _shown(before[name]), _shown(after[name])
             yield Difference(kind, name, f"{was} → {now}" if len(was + now) < 80 else "changed")
 

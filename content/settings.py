@@ -7,6 +7,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 Minutes = Annotated[float, Field(gt=0, le=24 * 60)]
 ExtraAnswer = Literal["unclear", "skills"]
+# The settings that say when a study ends.
+PLAN_SETTINGS = ("readers_per_cell", "participants", "closes_at")
 
 
 class Frozen(BaseModel):

@@ -23,13 +23,6 @@ def choose(turn: Turn, prompt: Prompt, place: int) -> None:
     _CHOICES[prompt.step](turn, prompt.number, place)
 
 
-def expects_typing(turn: Turn, prompt: Prompt) -> bool:
-    intake = turn.run.study.settings.intake
-    return prompt.step is Step.OUTSIDE_ID or (
-        prompt.step is Step.INTAKE and not intake[prompt.number].options
-    )
-
-
 def type_reply(turn: Turn, prompt: Prompt, text: str) -> None:
     if not text:
         turn.tell(turn.say("hint_type"))

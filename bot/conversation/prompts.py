@@ -20,6 +20,12 @@ def next_prompt(enrolment: Enrolment, study: Study) -> Prompt:
     return Prompt(Step.END)
 
 
+def expects_typing(prompt: Prompt, study: Study) -> bool:
+    return prompt.step is Step.OUTSIDE_ID or (
+        prompt.step is Step.INTAKE and not study.settings.intake[prompt.number].options
+    )
+
+
 def ending(enrolment: Enrolment) -> Status:
     if enrolment.status in ENDINGS:
         return enrolment.status

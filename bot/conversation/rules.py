@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot.conversation import cards, choices, joining, sittings
+from bot.conversation.prompts import expects_typing
 from bot.conversation.records import Answer, Card, Cut, Person, Reply, Status, Step
 from bot.conversation.timers import Alarm, next_timer
 from bot.conversation.turn import Turn
@@ -137,7 +138,7 @@ def _typed(turn: Turn, text: str) -> None:
         turn.person = replace(turn.person, muted=False)
     if card and not turn.is_live(card):
         turn.advance()
-    elif card and choices.expects_typing(turn, card.prompt):
+    elif card and expects_typing(card.prompt, turn.run.study):
         # Text sent before the question was issued belongs to the question before it.
         if turn.event.at > card.issued:
             choices.type_reply(turn, card.prompt, text.strip())

@@ -14,6 +14,7 @@ from telegram.request import BaseRequest, RequestData
 from telegram.warnings import PTBDeprecationWarning, PTBUserWarning
 
 from bot.outgoing import Keyboard, Menu, Message
+from content.chunking import utf16_units
 
 UPDATE_KINDS = ("message", "callback_query", "my_chat_member")
 MOST_UPDATES = 100
@@ -147,7 +148,7 @@ def _content(message: Message) -> Json:
     text = f"{message.heading}\n\n{message.text}" if message.heading else message.text
     marked = (("bold", message.heading, 0), ("code", message.code, text.rfind(message.code)))
     entities = [
-        {"type": kind, "offset": _units(text[:start]), "length": _units(part)}
+        {"type": kind, "offset": utf16_units(text[:start]), "length": utf16_units(part)}
         for kind, part, start in marked
         if part and start >= 0
     ]
@@ -158,10 +159,6 @@ def _content(message: Message) -> Json:
         "link_preview_options": {"is_disabled": True},
         "reply_markup": _markup(message.buttons) if message.buttons else None,
     }
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
 
 
 def _markup(buttons: Keyboard) -> Json:

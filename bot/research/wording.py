@@ -8,11 +8,12 @@ from babel.dates import format_timedelta
 
 from bot.outgoing import Keyboard, Message, Priority
 from content.catalogue import BASE_LANGUAGE, Catalogue
-from content.chunking import chunks
+from content.chunking import chunks, utf16_units
 
 say = Catalogue(BASE_LANGUAGE, tomllib.loads((files("bot.research") / "messages.toml").read_text("utf-8")))
 
-_MOST_BYTES = 2 * 3800
+# Of the 4,096 that Telegram takes; the rest is left for a heading.
+_MOST_UNITS = 3800
 
 
 def bullets(items: Sequence[object], most: int = 12) -> str:
@@ -45,4 +46,4 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _fits(text: str) -> bool:
-    return len(text.encode("utf-16-le")) <= _MOST_BYTES
+    return utf16_units(text) <= _MOST_UNITS
