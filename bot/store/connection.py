@@ -59,7 +59,7 @@ class Writes:
             await db.run_many(statement, self._rows[statement])
 
 
-def listed(values: Iterable[object]) -> str:
+def json_array(values: Iterable[object]) -> str:
     """A parameter for `IN (SELECT value FROM json_each(?))`."""
     return json.dumps(list(values))
 

@@ -20,7 +20,7 @@ from bot.conversation.records import (
     SittingStatus,
     Status,
 )
-from bot.store.connection import Database, Row, Writes, listed
+from bot.store.connection import Database, Row, Writes, json_array
 from content.settings import Proficiency, Scale
 from content.study import Cell
 
@@ -101,7 +101,7 @@ async def save(db: Database, changes: Iterable[tuple[Enrolment, Enrolment]], now
 async def of_accounts(db: Database, accounts: Iterable[int]) -> dict[int, list[Enrolment]]:
     found = defaultdict(list)
     for account, enrolment in await _load(
-        db, "account IN (SELECT value FROM json_each(?))", listed(accounts)
+        db, "account IN (SELECT value FROM json_each(?))", json_array(accounts)
     ):
         found[account].append(enrolment)
     return found
@@ -110,7 +110,7 @@ async def of_accounts(db: Database, accounts: Iterable[int]) -> dict[int, list[E
 async def who_read(db: Database, study: str, texts: Iterable[str]) -> list[Enrolment]:
     where = """study = ? AND round = ? AND e.id IN (
         SELECT enrolment FROM sittings WHERE text IN (SELECT value FROM json_each(?)))"""
-    return [enrolment for _, enrolment in await _load(db, where, study, MAIN, listed(texts))]
+    return [enrolment for _, enrolment in await _load(db, where, study, MAIN, json_array(texts))]
 
 
 async def named(db: Database, study: str, name: str) -> list[Enrolment]:
@@ -149,7 +149,7 @@ async def _load(db: Database, where: str, *values: object) -> list[tuple[int, En
         return []
     theirs, ids = (
         "WHERE enrolment IN (SELECT value FROM json_each(?)) ORDER BY 1, 2",
-        listed(r[1] for r in rows),
+        json_array(r[1] for r in rows),
     )
     answers, ratings, sittings = defaultdict(list), defaultdict(list), defaultdict(list)
     for owner, number, _, question, reply, *rest in await db.rows(f"SELECT * FROM answers {theirs}, 3", ids):

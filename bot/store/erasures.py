@@ -1,7 +1,7 @@
 """Clearing the traces that deleted rows leave in the file and its journal."""
 
 from bot.outgoing import Menu, Message
-from bot.store.connection import Database, listed
+from bot.store.connection import Database, json_array
 from bot.store.traffic import ITEM
 
 
@@ -25,7 +25,7 @@ async def empty_journal(db: Database) -> bool:
 
 async def any_unsent(db: Database, outbox_ids: list[int]) -> bool:
     sql = "SELECT 1 FROM outbox WHERE id IN (SELECT value FROM json_each(?))"
-    return bool(await db.value(sql, listed(outbox_ids)))
+    return bool(await db.value(sql, json_array(outbox_ids)))
 
 
 async def take_confirmations(db: Database, up_to: int) -> list[Message | Menu]:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from bot.conversation.records import Card, Person, SittingStatus
 from bot.store import enrolments
-from bot.store.connection import Database, Writes, listed
+from bot.store.connection import Database, Writes, json_array
 
 _CARD = TypeAdapter(Card)
 _DELETE = "DELETE FROM people WHERE account = ?"
@@ -49,7 +49,7 @@ async def load(db: Database, key: bytes, accounts: Collection[int]) -> list[Pers
         met[readers[reader]].add(frozenset(marks.split()))
     found = {account: Person(account, met=frozenset(met[account])) for account in accounts}
     rows = await db.rows(
-        "SELECT * FROM people WHERE account IN (SELECT value FROM json_each(?))", listed(found)
+        "SELECT * FROM people WHERE account IN (SELECT value FROM json_each(?))", json_array(found)
     )
     joined = await enrolments.of_accounts(db, (row[0] for row in rows)) if rows else {}
     for account, language, telegram_language, muted, current, card, _ in rows:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import ConfigDict, TypeAdapter
 
 from bot.outgoing import Menu, Message, Priority, Queued
-from bot.store.connection import Database, listed
+from bot.store.connection import Database, json_array
 
 ITEM: TypeAdapter[Message | Menu] = TypeAdapter(
     Message | Menu, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -35,7 +35,7 @@ async def note_updates(db: Database, ids: Collection[int], now: float) -> set[in
         return set()
     sql = """INSERT INTO updates SELECT value, ?2 FROM json_each(?1) WHERE true
         ON CONFLICT DO UPDATE SET arrived = ?2 WHERE arrived < ?2 - ?3 RETURNING id"""
-    return {row[0] for row in await db.rows(sql, listed(ids), now, _REMEMBERED_SECONDS)}
+    return {row[0] for row in await db.rows(sql, json_array(ids), now, _REMEMBERED_SECONDS)}
 
 
 async def forget_old_updates(db: Database, now: float) -> None:
@@ -54,7 +54,7 @@ async def queue(db: Database, items: Iterable[Queued]) -> None:
 
 async def strike(db: Database, ids: Sequence[int]) -> None:
     if ids:
-        await db.run("DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(?))", listed(ids))
+        await db.run("DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(?))", json_array(ids))
 
 
 async def hush(db: Database, chat: int) -> None:
