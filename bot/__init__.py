@@ -1,1 +1,1 @@
-"""The application: command line, conversation, store, delivery and the Telegram simulator."""
+"""The application: command line, conversation, store, delivery, researchers' chat and simulator."""

@@ -1,13 +1,6 @@
 """The one reader of tables: CSV, TSV or xlsx, as people really save them.
 
-    table = read_table(path, Layout(required=("participant", "correct"), optional=("scored",)))
-    frame = pandas.DataFrame(table.columns, index=table.rows)
-    raise Refusal(f"{table.where(frame.index[0])}: ...")     # "answers.csv, row 2: ..."
-
-`columns` has the layout's columns that the file has, under the layout's spelling, as lists of trimmed
-strings; an empty cell is "". Nothing is converted. `rows` has each row's number as a spreadsheet shows it.
-Titles above the header, empty rows and repeated headers are skipped. A file that cannot be read, or lacks a
-required column, raises a `Refusal` that names the place and the remedy.
+Titles above the header, empty rows and repeated headers are skipped. Cells are trimmed, and never converted.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -61,7 +54,10 @@ class Layout:
 
 @dataclass(frozen=True)
 class Table:
-    """`ignored` holds the headings that the layout does not know."""
+    """`columns` go by the layout's spelling, and `rows` are numbered as a spreadsheet shows them.
+
+    `ignored` holds the headings that the layout does not know.
+    """
 
     name: str
     columns: dict[str, list[str]]

@@ -1,9 +1,5 @@
 """Simulated readers: they see only their chat, and keep a record of what they tapped.
 
-    readers = simulated_readers(telegram, study, 100, seed=1, habits=Habits(accuracy={"human": 0.9}))
-    await asyncio.gather(*(reader.take_part() for reader in readers))
-    readers[0].answers, readers[0].ratings, readers[0].ending, readers[0].choices
-
 Their accounts have `is_bot` set, which no person's can have. That is how the bot marks them as simulated.
 """
 
