@@ -76,7 +76,7 @@ def test_every_link_leads_to_a_file_and_heading_and_every_page_is_listed():
 
 def test_every_path_that_the_architecture_names_exists():
     named = re.findall(r"`([\w./]+(?:/|\.py|\.toml))`", PAGES["docs/architecture.md"])
-    homes = [ROOT, ROOT / "bot", ROOT / "bot" / "conversation"]
+    homes = [ROOT, ROOT / "bot", ROOT / "bot" / "conversation", ROOT / "bot" / "research"]
 
     assert [path for path in named if not any((home / path).exists() for home in homes)] == []
 
