@@ -45,7 +45,7 @@ def _suspect_keys(findings: Findings, health: pd.DataFrame) -> Iterator[str]:
     columns = (first[name] for name in ("question", "rival", "rival_answers", "correct"))
     yield from map(key_doubt, findings.text_names(first), *columns)
     if len(suspect) > _MOST_KEYS:
-        yield f"The report lists {counted(len(suspect) - _MOST_KEYS, 'more suspect key')}."
+        yield f"The report lists {counted(health['suspect_key'].sum() - _MOST_KEYS, 'more suspect key')}."
 
 
 def _deadlines(ended: pd.DataFrame) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from analysis.comparison import Comparison, PairDifference
 from analysis.measure import INFORMATIVENESS, Measure, known, sides
 from analysis.phrases import listed, named
+from analysis.scoring import TEXT
 
 _WORDS = {
     INFORMATIVENESS: ("understood", "better", "best"),
@@ -24,6 +25,9 @@ class Claim:
     @property
     def holds_for_new_texts(self) -> bool:
         return all(pair.holds_for_new_texts for pair in self.pairs)
+
+    def lacks_texts(self, measure: Measure) -> bool:
+        return any(pair.shared_texts < measure.all_pairs.texts for pair in self.pairs)
 
 
 def ranking_claims(measure: Measure) -> list[Claim]:
@@ -96,6 +100,27 @@ def margin(measure: Measure, claim: Claim) -> str:
 def widest(pairs: Sequence[PairDifference]) -> PairDifference | None:
     tested = (pair for pair in pairs if pair.difference is not None)
     return max(tested, key=lambda pair: round(abs(known(pair.difference)), 9), default=None)
+
+
+def texts_behind(measure: Measure, claim: Claim) -> str:
+    """A claim speaks only of texts read on both sides of it; failing any, of those read on either."""
+    if not claim.lacks_texts(measure):
+        return these_texts(measure.all_pairs.texts)
+    read = measure.scores.groupby([*TEXT, "system"]).size().unstack().notna()
+    a, b = (read[[getattr(pair, side) for pair in claim.pairs]].to_numpy() for side in "ab")
+    return these_texts(int((a & b).any(axis=1).sum() or (a | b).any(axis=1).sum()))
+
+
+def overlap(measure: Measure, claim: Claim) -> str:
+    """A sentence on the pair that shares the fewest texts."""
+    pair = min(claim.pairs, key=lambda pair: pair.shared_texts)
+    both = " and ".join(map(named, sides(pair)))
+    if not pair.shared_texts:
+        return f"No text was read in both {both}: their gap comes from comparing each with other systems."
+    verb = "was" if pair.shared_texts == 1 else "were"
+    return (
+        f"Of the {measure.all_pairs.texts:,} texts in all, {pair.shared_texts:,} {verb} read in both {both}."
+    )
 
 
 def these_texts(count: int) -> str:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import pandas as pd
 
+from analysis.phrases import counted
 from content.study import Study
 
 
@@ -55,3 +56,11 @@ class Dataset:
     @property
     def simulated_readers(self) -> int:
         return int(self.sittings.loc[self.sittings["simulated"] == 1, "participant"].nunique())
+
+
+def headcount(rows: pd.DataFrame, noun: str) -> str:
+    """The people in a table of sittings or participants, saying how many are simulated."""
+    everyone, simulated = (part["participant"].nunique() for part in (rows, rows[rows["simulated"] == 1]))
+    if simulated and simulated == everyone:
+        return counted(everyone, f"simulated {noun}")
+    return counted(everyone, noun) + f" ({simulated:,} of them simulated)" * bool(simulated)

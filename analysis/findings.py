@@ -91,6 +91,12 @@ class Findings:
     def measures(self) -> list[Measure]:
         return [measure for measure in (self.comprehension, *self.ratings) if len(measure.scores)]
 
+    @cached_property
+    def compared(self) -> "pd.Series[bool]":
+        """Which `sittings` are in a comparison: a scored one is not, if all its questions are excluded."""
+        used = pd.concat([measure.scores["sitting"] for measure in (self.comprehension, *self.ratings)])
+        return self.sittings["sitting"].isin(used)
+
     @property
     def primary(self) -> Measure:
         """What the verdict is about: the answers, unless the study only asks for ratings."""
@@ -154,7 +160,8 @@ class Findings:
 
     @cached_property
     def _simulated(self) -> bool:
-        return bool(self.dataset.simulated_readers or self.dataset.participants["simulated"].any())
+        rows = self.dataset.sittings if len(self.dataset.sittings) else self.dataset.participants
+        return bool(rows["simulated"].any())
 
 
 def _direction(source: str, language: str) -> str:

@@ -96,7 +96,7 @@ def _sittings(rows: pd.DataFrame, told_scored: bool) -> pd.DataFrame:
     """Indexed by each one's first row. A table that says what is scored has had the rules applied."""
     each = rows.assign(
         answered=rows["outcome"] != "timeout",
-        failed=(rows["attention_check"] == 1) & (rows["outcome"] == "wrong"),
+        failed=scoring.failed_checks(rows),
         score=rows["correct"].where((rows["attention_check"] == 0) & (rows["excluded"] == 0)),
     ).groupby("sitting", sort=False)
     found = each.agg(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis import questions, scoring
 from analysis.attention import key_doubt
-from analysis.dataset import Dataset
+from analysis.dataset import Dataset, headcount
 from analysis.findings import Findings
 from analysis.phrases import counted, duration, listed, percent
 
@@ -18,11 +18,8 @@ def pilot_brief(dataset: Dataset) -> tuple[str, ...]:
     ended = sittings[(sittings["kind"] == "pilot") & (sittings["status"] != "running")]
     if ended.empty:
         return ("No pilot sitting has ended yet.",)
-    readers = counted(
-        ended["participant"].nunique(), "simulated reader" if ended["simulated"].any() else "reader"
-    )
     return (
-        f"The pilot has {counted(len(ended), 'sitting')} by {readers}.",
+        f"The pilot has {counted(len(ended), 'sitting')} by {headcount(ended, 'reader')}.",
         *_timing(ended),
         *_questions(dataset),
         *_checks(dataset.answers),
@@ -70,12 +67,16 @@ def _questions(dataset: Dataset) -> Iterator[str]:
         yield f"Everyone was right on {listed(names[easy])}: such questions do little to tell systems apart."
     if len(judged) and not (suspect | hard).any():
         yield f"No fault shows in the {counted(len(judged), 'question')} with {_FEW} answers or more."
-    written = sum(not q.is_check for q in dataset.study.questions) if dataset.study else len(health)
+    dropped = dataset.answers.loc[dataset.answers["excluded"] == 1, scoring.QUESTION]
+    excluded = set(dropped.itertuples(index=False, name=None))
+    asked = questions.by_id(dataset.study)
+    written = sum(not q.is_check and key not in excluded for key, q in asked.items()) or len(health)
     if written > len(judged):
         yield f"Too few answers (under {_FEW}) to judge {counted(written - len(judged), 'question')}."
 
 
 def _checks(answers: pd.DataFrame) -> Iterator[str]:
-    checks = answers[(answers["kind"] == "pilot") & (answers["attention_check"] == 1)]
-    if failed := checks.loc[checks["outcome"] == "wrong", "participant"].nunique():
+    if failed := answers.loc[
+        (answers["kind"] == "pilot") & scoring.failed_checks(answers), "participant"
+    ].nunique():
         yield f"{counted(failed, 'reader')} failed an attention check."

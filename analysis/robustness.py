@@ -71,8 +71,8 @@ def _rated(findings: Findings) -> Rescored:
     yield _FLAGGED, _unflagged(findings)
     ratings = findings.dataset.ratings
     ratings = ratings[(ratings["scale"] == findings.primary.name) & (ratings["kind"] == "main")]
-    back = ratings["sitting"].isin(_removed_by_researcher(findings))
-    yield _UNDONE, scoring.rating_scores(ratings[back | (ratings["scored"] == 1)]) if back.any() else None
+    kept, scored = ratings["sitting"].isin(_scored_without_researcher(findings)), ratings["scored"] == 1
+    yield _UNDONE, scoring.rating_scores(ratings[kept]) if (kept != scored).any() else None
 
 
 def _without(answers: pd.DataFrame, outcome: str) -> pd.DataFrame | None:
@@ -107,14 +107,24 @@ def _unflagged(findings: Findings) -> pd.DataFrame | None:
 
 def _undone(findings: Findings) -> pd.DataFrame | None:
     answers = findings.dataset.answers
-    back = answers["sitting"].isin(_removed_by_researcher(findings))
-    rows = (back | (answers["scored"] == 1)) & (answers["attention_check"] == 0)
-    touched = back | (answers["excluded"] == 1) | (answers["first_correct"] != answers["correct"])
-    return scoring.sitting_scores(answers[rows], "first_correct") if (rows & touched).any() else None
+    answers = answers[answers["attention_check"] == 0]
+    kept = answers["sitting"].isin(_scored_without_researcher(findings))
+    altered = (answers["excluded"] == 1) | (answers["first_correct"] != answers["correct"])
+    touched = (kept & altered) | (kept != (answers["scored"] == 1))
+    return scoring.sitting_scores(answers[kept], "first_correct") if touched.any() else None
 
 
-def _removed_by_researcher(findings: Findings) -> "pd.Series[str]":
-    sittings = findings.sittings
-    return sittings.loc[
-        (sittings["left_out"] == "researcher") & sittings["status"].isin(scoring.COMPLETED), "sitting"
-    ]
+def _scored_without_researcher(findings: Findings) -> "pd.Series[str]":
+    """Excluding an attention check, or correcting its key, also changes who is left out."""
+    sittings, answers = findings.sittings, findings.dataset.answers
+    checks = answers[answers["attention_check"] == 1]
+    checks = checks[checks["outcome"].isin(["correct", "wrong"])]
+    altered = (checks["excluded"] == 1) | (checks["first_correct"] != checks["correct"])
+    rejudged, failed = (
+        sittings["participant"].isin(checks.loc[rows, "participant"])
+        for rows in (altered, checks["first_correct"] == 0)
+    )
+    reason = sittings["left_out"]
+    back = (reason == "researcher") | (rejudged & (reason == "failed_check"))
+    kept = (sittings["scored"] == 1) | (back & sittings["status"].isin(scoring.COMPLETED))
+    return sittings.loc[kept & ~(rejudged & failed), "sitting"]

@@ -16,8 +16,18 @@ def on_content(answers: pd.DataFrame) -> pd.DataFrame:
     return answers[(answers["attention_check"] == 0) & (answers["excluded"] == 0)]
 
 
+def failed_checks(answers: pd.DataFrame) -> "pd.Series[bool]":
+    """A check that a researcher excluded fails nobody."""
+    return (answers["attention_check"] == 1) & (answers["excluded"] == 0) & (answers["outcome"] == "wrong")
+
+
 def scored(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[(rows["scored"] == 1) & (rows["kind"] == "main")]
+
+
+def under_way(sittings: pd.DataFrame) -> "pd.Series[bool]":
+    """Those that may yet be scored."""
+    return sittings["status"].isin(["running", "pending"]) & (sittings["left_out"] == "")
 
 
 def completed_answers(dataset: Dataset, kind: str) -> pd.DataFrame:

@@ -8,9 +8,11 @@ from analysis.claims import (
     lead_name,
     leads,
     margin,
+    overlap,
     ranking_claims,
     step_claims,
     steps_in_doubt,
+    texts_behind,
     these_texts,
     widest,
 )
@@ -27,7 +29,7 @@ _TESTS = {
     Standing.RUNNING: f"The study is still open, so {_ANYTIME}.",
     Standing.REACHED_PLAN: "The study reached its planned size or date, so the ordinary test decides.",
     Standing.CLOSED_EARLY: f"The study was closed early, so {_ANYTIME} but needs more readers.",
-    Standing.EXTENDED: f"The study went on past its plan, so {_ANYTIME} but needs more readers.",
+    Standing.EXTENDED: f"The study was extended or replanned, so {_ANYTIME} but needs more readers.",
     Standing.NO_PLAN: f"The study had no planned size, so {_ANYTIME} but needs more readers.",
     Standing.IMPORTED: "The ordinary test decides. It assumes a single look: that you did not choose when "
     "to stop by watching the results.",
@@ -84,7 +86,7 @@ def _label(findings: Findings) -> str:
         findings.dataset.simulated_readers,
         findings.dataset.sittings["participant"].nunique(),
     )
-    if simulated in (0, everyone):
+    if simulated == everyone:
         label = "These readers are simulated: the figures say nothing about people or real translations."
         return f"{label} {findings.dataset.simulation}".strip()
     return f"Simulated readers are mixed in ({simulated:,} of {everyone:,}): do not publish these figures."
@@ -97,10 +99,13 @@ def _shown(findings: Findings, claims: list[Claim]) -> Iterator[str]:
         if first.holds_for_new_texts
         else "; not shown for others"
     )
-    yield f"{first.words} on {these_texts(measure.all_pairs.texts)}{scope}."
+    yield f"{first.words} on {texts_behind(measure, first)}{scope}."
     yield leads(measure, first)
+    if first.lacks_texts(measure):
+        yield overlap(measure, first)
     for claim in claims[1:_MOST_CLAIMS]:
-        scope = "; this should hold for new texts too" if claim.holds_for_new_texts else ", on these texts"
+        here = ", on the texts compared" if claim.lacks_texts(measure) else ", on these texts"
+        scope = "; this should hold for new texts too" if claim.holds_for_new_texts else here
         only = measure.all_pairs.texts == 1
         yield f"{claim.words}, by {margin(measure, claim)}{'' if only else scope}."
     if more := sum(len(claim.pairs) for claim in claims[_MOST_CLAIMS:]):
@@ -128,6 +133,9 @@ def _unread(findings: Findings) -> Iterator[str]:
     tested = {system for pair in pairs if pair.difference is not None for system in (pair.a, pair.b)}
     if unread := [named(system) for system in findings.systems if system not in tested]:
         yield f"There is not enough data on {listed(unread)}."
+    apart = (pair for pair in pairs if pair.difference is None and {pair.a, pair.b} <= tested)
+    if untested := [f"{named(pair.a)} with {named(pair.b)}" for pair in apart]:
+        yield f"There is not enough data on shared texts to compare {listed(untested, 4)}."
 
 
 def _not_shown(findings: Findings) -> Iterator[str]:
@@ -150,19 +158,19 @@ def _not_shown(findings: Findings) -> Iterator[str]:
         yield f"No step was shown to change {measure.name} on {these_texts(comparison.texts)}."
     else:
         yield f"No system was shown to be {quality} than another on {these_texts(comparison.texts)}."
-    yield _widest_gap(measure, pair)
+    yield _widest_gap(measure, pair, of_steps=findings.decided_by_steps)
     if not _open(findings):
         yield "That does not show that the systems are equal."
     yield from _unread(findings)
 
 
-def _widest_gap(measure: Measure, pair: PairDifference) -> str:
+def _widest_gap(measure: Measure, pair: PairDifference, *, of_steps: bool) -> str:
     interval = measure.interval(pair)
     anything = interval.low <= -1 and interval.high >= 1
     if abs(known(pair.difference)) < 1e-9:
         possible = "any size" if anything else f"{measure.show_gaps(interval)} {measure.unit}"
         return f"The systems are level, but a gap of {possible} is possible."
-    start = f"The widest gap, {lead_name(pair)}, is"
+    start = f"The widest gap{' tested' * of_steps}, {lead_name(pair)}, is"
     if anything:
         size = measure.show_gap(abs(known(pair.difference)), signed=False)
         return f"{start} {size} {measure.unit}, but with so few readers the true gap could be anything."
@@ -177,7 +185,7 @@ def _widest_gap(measure: Measure, pair: PairDifference) -> str:
 def _ratings(findings: Findings) -> Iterator[str]:
     for measure in findings.ratings:
         if measure is not findings.primary and (claims := claims_on(findings, measure)):
-            yield f"{claims[0].words} on {these_texts(measure.all_pairs.texts)}."
+            yield f"{claims[0].words} on {texts_behind(measure, claims[0])}."
 
 
 def _basis(findings: Findings) -> str:

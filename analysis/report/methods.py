@@ -7,8 +7,9 @@ from importlib.metadata import version
 import pandas as pd
 
 from analysis import scoring
+from analysis.claims import widest
 from analysis.comparison import ALPHA
-from analysis.dataset import Standing
+from analysis.dataset import Standing, headcount
 from analysis.findings import Findings
 from analysis.phrases import counted, duration, listed
 
@@ -19,10 +20,11 @@ LEFT_OUT = {
     "repeat": "had met the text before",
     "unscored": "marked as not scored",
 }
+NOTHING_TO_SCORE = "had no question that counts"
 _WHY_ANYTIME = {
     Standing.RUNNING: "was still open",
-    Standing.CLOSED_EARLY: "was closed before its planned size",
-    Standing.EXTENDED: "went on past its planned size",
+    Standing.CLOSED_EARLY: "was closed before its planned size or date",
+    Standing.EXTENDED: "did not keep to its original plan for when to stop",
     Standing.NO_PLAN: "had no planned size",
 }
 _SIGNED = {
@@ -71,17 +73,20 @@ def _fingerprint(findings: Findings) -> str:
 
 
 def _design(findings: Findings) -> Iterator[str]:
-    sittings = scoring.scored(findings.sittings)
-    readers = counted(sittings["participant"].nunique(), "simulated reader" if findings.stamp else "reader")
+    sittings = findings.sittings[findings.compared]
+    readers, read = headcount(sittings, "reader"), set(sittings["system"].unique())
+    systems = [system for system in findings.systems if system in read]
     texts = counted(len(sittings[scoring.TEXT].drop_duplicates()), "text")
     yield (
-        f"We evaluated {counted(len(findings.systems), 'system')} "
-        f"({listed(findings.systems, 20)}) on {texts} with "
+        f"We evaluated {counted(len(systems), 'system')} "
+        f"({listed(systems, 20)}) on {texts} with "
         f"a reading test (Fuji, 1999; Wojak and Graliński, 2010), analysed with Matura {version('matura')}."
     )
     yield (
         f"The analysis covers {counted(len(sittings), 'sitting')} (one person reading one text) by {readers}."
     )
+    if unread := [system for system in findings.systems if system not in read]:
+        yield f"There was no score for {listed(unread, 20)}."
 
 
 def _procedure(findings: Findings) -> Iterator[str]:
@@ -90,23 +95,35 @@ def _procedure(findings: Findings) -> Iterator[str]:
     if not study or findings.dataset.standing is Standing.IMPORTED:
         return
     settings = study.settings
-    most = settings.texts_per_participant
+    most = min(settings.texts_per_participant, len(study.texts))
+    texts = "one text" if most == 1 else f"up to {most} texts"
+    if findings.sittings["simulated"].all():
+        yield f"The readers were programs that read nothing, and were given {texts} each."
+    else:
+        yield (
+            f"Participants, who rated their command of the language as {settings.min_proficiency.value} or "
+            f"better, read {texts} each in Telegram. They saw one translation of a text, and neither its "
+            "source nor the system's name."
+        )
     yield (
-        f"Participants, who rated their command of the language as {settings.min_proficiency.value} or "
-        f"better, read {'one text' if most == 1 else f'up to {most} texts'} each in Telegram. They saw one "
-        "translation of a text, and neither its source nor the system's name. Each sitting went to the "
-        "translation with the fewest readers so far, with ties going to the system that the person had seen "
-        "least, and then to chance."
+        "Among the texts new to the reader, each sitting went to the translation with the fewest readers so "
+        "far, with ties going to the system that the reader had seen least, and then to chance."
     )
     if len(scores := findings.comprehension.scores):
         sittings = findings.sittings
         limits = sittings.loc[sittings["sitting"].isin(scores["sitting"]), "limit_seconds"]
         limit = " to ".join(dict.fromkeys(map(duration, (limits.min(), limits.max()))))
-        asked = " to ".join(dict.fromkeys(map(str, (scores["answers"].min(), scores["answers"].max()))))
+        read = scores[scoring.TEXT].drop_duplicates().itertuples(index=False)
+        papers = [study.questions_on(*text) for text in read]
+        sizes = [sum(not question.is_check for question in paper) for paper in papers]
+        asked = " to ".join(dict.fromkeys(map(str, (min(sizes), max(sizes)))))
+        checks = " (attention checks aside)" * (sum(map(len, papers)) > sum(sizes))
+        each = settings.seconds_per_question
         yield (
-            f"They answered {asked} multiple-choice question{'s' * (asked != '1')} a text, "
+            f"They were asked {asked} multiple-choice question{'s' * (asked != '1')} a text{checks}, "
             f"{'shown beforehand without their options, ' * settings.questions_first}"
-            f"with a limit of {limit} for reading and answering."
+            f"with a limit of {limit} for reading and answering"
+            f"{f', and of {duration(each)} for each question' if each else ''}."
         )
     if findings.ratings:
         who = "Separate sittings were used to rate" if settings.one_measure_each else "They rated"
@@ -136,7 +153,12 @@ def _exclusions(findings: Findings) -> Iterator[str]:
     cases += [
         f"{counted(reasons[code], 'sitting')} ({why})" for code, why in LEFT_OUT.items() if code in reasons
     ]
-    if excluded := len(answers.loc[answers["excluded"] == 1, scoring.QUESTION].drop_duplicates()):
+    if unfinished := int(scoring.under_way(sittings).sum()):
+        cases.append(f"{counted(unfinished, 'sitting')} still under way")
+    if emptied := int(((sittings["scored"] == 1) & ~findings.compared).sum()):
+        cases.append(f"{counted(emptied, 'sitting')} ({NOTHING_TO_SCORE})")
+    dropped = answers[answers["excluded"] == 1]
+    if excluded := len(dropped.loc[dropped["kind"] == "main", scoring.QUESTION].drop_duplicates()):
         cases.append(counted(excluded, "question"))
     if cases:
         yield f"We left out {listed(cases, 10)}."
@@ -147,6 +169,9 @@ def _exclusions(findings: Findings) -> Iterator[str]:
 
 
 def _statistics(findings: Findings) -> Iterator[str]:
+    if not any(widest(findings.deciding(measure).pairs) for measure in findings.measures):
+        yield "No two systems could be compared."
+        return
     family = (
         "adjacent steps and the first against the last"
         if findings.decided_by_steps
@@ -165,7 +190,7 @@ def _statistics(findings: Findings) -> Iterator[str]:
         yield "The test assumes that the data were analysed once."
     else:
         yield "The test was made once, at the size or date planned beforehand."
-    if any(pair.p_new_texts is not None for pair in findings.primary.all_pairs.pairs):
+    if any(pair.p_new_texts is not None for pair in findings.deciding(findings.primary).pairs):
         yield "A claim about new texts also required a paired t-test on the per-text differences."
     else:
         yield "The results apply to these texts only."

@@ -40,7 +40,7 @@ def subgroup_table(
 def scores_note(findings: Findings, columns: list[Column]) -> str:
     plain = any(_PLAIN in detail for column in columns for detail in column.details)
     return f"Adjusted scores, with {interval_name(findings)}." + (
-        " Where there are too few sittings for that, the plain average is given." * plain
+        " Where sittings or shared texts are too few for that, the plain average is given." * plain
     )
 
 

@@ -38,7 +38,7 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         "after allowing for the number of pairs. One that is not significant may still be real, and its "
         "interval says how large it could be."
     )
-    if findings.decided_by_steps:
+    if findings.decided_by_steps and len(pairs) > len(findings.step_pairs):
         yield Prose(
             "The verdict tests only the steps of the study's order. Here every pair is tested, which sets a "
             "stricter bar: a step can be significant there and not here."
@@ -174,7 +174,7 @@ def _other_rules(findings: Findings, variants: list[Variant]) -> Iterator[Block]
             Column("Lead", tuple(measure.show_gap(sign * known(pair.difference)) for pair in same_pair)),
             counts("Sittings", data["sittings"]),
         ],
-        f"The lead is that of {lead_name(watched)}, the widest gap as scored."
+        f"The lead is that of {lead_name(watched)}, the widest gap that the verdict tests."
         + " Scoring an abandoned sitting counts its unanswered questions as misses."
         * (not measure.is_rating),
         bold=frozenset(place for place, row in enumerate(rows) if row.changed),

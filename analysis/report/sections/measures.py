@@ -30,6 +30,11 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         "what they felt: comprehensibility and fluency, each rated from 1 (worst) to 4 (best)."
     )
     yield _overview(findings)
+    if findings.step_pairs and not findings.decided_by_steps:
+        yield Prose(
+            "The order leaves out some systems, so the verdict tests every pair. The steps below are tested "
+            "among themselves, which is a lower bar: a step can be significant here and not there."
+        )
     for measure in findings.measures:
         if measure.steps or measure is not findings.primary:
             yield from _one_measure(findings, measure)

@@ -5,12 +5,13 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from analysis import scoring
 from analysis.assessment import Assessment
-from analysis.dataset import Dataset
+from analysis.dataset import Dataset, headcount
 from analysis.findings import Findings
 from analysis.phrases import counted, listed, percent
 from analysis.report.blocks import Block, Column, Prose, Table, counts, labels, shares
-from analysis.report.methods import LEFT_OUT, REFERENCES, methods, signature
+from analysis.report.methods import LEFT_OUT, NOTHING_TO_SCORE, REFERENCES, methods, signature
 from content.reading.languages import language_name
 from content.settings import Proficiency
 
@@ -59,7 +60,7 @@ def _summary(findings: Findings, people: pd.DataFrame) -> str:
     planned = (
         f", of {findings.dataset.planned_sittings:,} planned" if findings.dataset.planned_sittings else ""
     )
-    joined = counted(len(people), "simulated participant" if findings.stamp else "participant")
+    joined = headcount(people, "participant")
     text = (
         f"{joined} joined, and {scored['participant'].nunique():,} had a sitting scored: "
         f"{counted(len(scored), 'sitting')} in all{planned}."
@@ -72,17 +73,17 @@ def _summary(findings: Findings, people: pd.DataFrame) -> str:
 
 def _sittings(findings: Findings) -> Table:
     sittings = findings.sittings
-    kept, unscored = sittings["left_out"] == "", sittings["scored"] == 0
-    under_way = sittings["status"].isin(["running", "pending"])
+    unscored = sittings["scored"] == 0
     abandoned = unscored & (sittings["status"] == "abandoned")
     raised = sittings["flags"].drop_duplicates()
     marks = {
         "Begun": pd.Series(True, index=sittings.index),
         "Scored": ~unscored,
         "Abandoned": abandoned,
-        "Under way": unscored & under_way & kept,
+        "Under way": scoring.under_way(sittings),
         **{f"Left out: {why}": ~abandoned & (sittings["left_out"] == code) for code, why in LEFT_OUT.items()},
-        "Scored, but ran out of time": ~unscored & (sittings["status"] == "timeout"),
+        f"Scored, but {NOTHING_TO_SCORE}": ~unscored & ~findings.compared,
+        "Scored, but ran out of time or stopped": ~unscored & (sittings["status"] == "timeout"),
         **{
             f"Scored, but {why}": ~unscored & sittings["flags"].isin(raised[raised.str.contains(code)])
             for code, why in _FLAGS.items()

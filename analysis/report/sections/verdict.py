@@ -54,6 +54,6 @@ def _table(findings: Findings, measure: Measure) -> Table:
         ],
         f"A sitting's score is {unit}. The adjusted score is what a system would get had all been read on "
         f"the same mix of texts, with {interval_name(findings)}."
-        + " A dash means too little data."
+        + " A dash means too few sittings, or too few texts that the systems share."
         * any(score.adjusted is None for score in scores),
     )
