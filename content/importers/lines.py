@@ -109,9 +109,7 @@ def aligned(files: Sequence[Lines], ids: Lines | None) -> tuple[list[Lines], Lin
 
 def text_ids(files: Sequence[Lines], ids: Lines | None, source: Lines | None, each_line: bool) -> list[str]:
     """For each line, its text's id, or "" if it belongs to none."""
-    canary = any(
-        re.match(r"canary guid|canary$", file.lines[0], re.I) for file in (*files, *filter(None, [ids]))
-    )
+    canary = _starts_with_canary(files, ids)
     if ids:
         found = ["" if canary else ids.lines[0], *ids.lines[1:]]
         _refuse_lost_lines(files, ids.name, ids.lines)
@@ -129,6 +127,12 @@ def text_ids(files: Sequence[Lines], ids: Lines | None, source: Lines | None, ea
         number += is_filled and (each_line or place == 0 or not filled[place - 1])
         found.append(str(number) if is_filled else "")
     return found
+
+
+def _starts_with_canary(files: Sequence[Lines], ids: Lines | None) -> bool:
+    """WMT's marker, as against a text that is about the bird, or named after it."""
+    alone = ids is not None and ids.lines[0].lower() == "canary" and ids.lines.count(ids.lines[0]) == 1
+    return alone or any(file.lines[0].lower().startswith("canary guid") for file in files)
 
 
 def _refuse_lost_lines(files: Sequence[Lines], guide: str, marks: Sequence[str]) -> None:

@@ -53,6 +53,14 @@ def test_wmt_ids_name_the_texts_and_its_canary_is_dropped(run):
     }
 
 
+def test_a_text_about_a_canary_keeps_its_first_line(run):
+    run({"a.txt": "Canary\nIt sang.\n"}, names=["canary"])
+    assert run({"b.txt": "Songbird\nIt sings.\n"}) == {
+        ("canary", "a"): "Canary It sang.",
+        ("canary", "b"): "Songbird It sings.",
+    }
+
+
 @pytest.mark.parametrize(
     "docs", ["URL\tdomain\n{}\tnews\n{}\tnews\n", 'Dev\n\ndomain;"url"\nnews;{}\n;\nnews;{}']
 )
