@@ -152,7 +152,9 @@ def _not_shown(findings: Findings) -> Iterator[str]:
         yield "A comparison needs several readers for each system, on texts that the systems share."
         return
     quality = f"rated higher for {measure.name}" if measure.is_rating else "understood better"
-    if _open(findings):
+    if _open(findings) and findings.decided_by_steps:
+        yield f"Too early to say whether any step changes {measure.name}."
+    elif _open(findings):
         yield f"Too early to say which system is {quality}."
     elif findings.decided_by_steps:
         yield f"No step was shown to change {measure.name} on {these_texts(comparison.texts)}."

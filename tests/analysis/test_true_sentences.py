@@ -66,6 +66,13 @@ def test_the_widest_step_is_not_called_the_widest_gap():
     assert verdict.details[0].startswith("The widest gap tested, “b” over “a”, is 8.3")
 
 
+def test_an_open_study_of_steps_speaks_only_of_steps():
+    reads = group("a", WEAK) + group("b", WEAK) + group("c", STRONG)
+    study = make_study("abcde", order=tuple("abecd"))
+    verdict = said(spelled(reads, Standing.RUNNING, study))
+    assert verdict.headline == "Too early to say whether any step changes informativeness."
+
+
 def test_steps_that_do_not_decide_say_so():
     dataset = spelled(group("a", WEAK) + group("b", STRONG), study=make_study("abcd", order=tuple("abc")))
     texts = [getattr(block, "text", "") for block in measures.blocks(Assessment.of(dataset))]
@@ -131,6 +138,11 @@ def test_an_excluded_check_fails_nobody_in_an_imported_table(tmp_path):
     dataset = marked(spelled([Read("a", "-+")]), "q1", attention_check=1, excluded=1)
     dataset.answers.drop(columns="scored").to_csv(tmp_path / "answers.csv", index=False)
     assert read_answers(tmp_path / "answers.csv").sittings["scored"].tolist() == [1]
+
+
+def test_the_count_of_further_suspect_keys_is_the_reports():
+    reads = group("a", ("----",) * 20) + group("b", ("-",) * 5, "t2")
+    assert Assessment.of(spelled(reads)).attention[-1] == "The report lists 2 more suspect keys."
 
 
 def test_a_pilot_says_nothing_of_excluded_questions():
