@@ -25,6 +25,7 @@ _RECEIPT_SECONDS = 0.05
 _TIMER_SECONDS = 0.2
 _CHORE_SECONDS = 1
 _PRUNE_SECONDS = 3600
+_FIRST_PRUNE_SECONDS = 60
 # A failure makes the engine read everything again, so a timer or chore that hit a bug waits this long.
 _REST_SECONDS = 60
 _CHORES = "chores"
@@ -53,7 +54,8 @@ class Batch:
 class Dispatcher:
     def __init__(self, engine: Engine, faults: Faults) -> None:
         self._engine, self._faults = engine, faults
-        self._timers_at = self._chores_at = self._prune_at = 0.0
+        self._timers_at = self._chores_at = 0.0
+        self._prune_at = engine.clock.now() + _FIRST_PRUNE_SECONDS
         self._resting: dict[int, float] = {}
 
     def has_overdue(self, now: float) -> bool:
@@ -144,14 +146,15 @@ class Dispatcher:
             self._timers_at = batch.heard_until + _TIMER_SECONDS
         if now >= self._chores_at:
             attempt.doing = _CHORES
-            await self._do_chores(work, now)
+            await self._do_chores(work, now, all_confirmed=not batch.updates)
 
-    async def _do_chores(self, work: Work, now: float) -> None:
+    async def _do_chores(self, work: Work, now: float, *, all_confirmed: bool) -> None:
         office = Office(work)
         await work.store_people()
         await lifecycle.attend(office)
         await digests.send_due(office)
-        if now >= self._prune_at:
+        # A restart on a wrong date ages every id, even those that Telegram is about to repeat.
+        if all_confirmed and now >= self._prune_at:
             await traffic.forget_old_updates(work.db, now)
             self._prune_at = now + _PRUNE_SECONDS
         self._chores_at = now + _CHORE_SECONDS

@@ -33,9 +33,8 @@ async def note_updates(db: Database, ids: Collection[int], now: float) -> set[in
     """Record these updates as handled, and return the ones that were not yet."""
     if not ids:
         return set()
-    sql = """INSERT INTO updates SELECT value, ?2 FROM json_each(?1) WHERE true
-        ON CONFLICT DO UPDATE SET arrived = ?2 WHERE arrived < ?2 - ?3 RETURNING id"""
-    return {row[0] for row in await db.rows(sql, json_array(ids), now, _REMEMBERED_SECONDS)}
+    sql = "INSERT OR IGNORE INTO updates SELECT value, ?2 FROM json_each(?1) RETURNING id"
+    return {row[0] for row in await db.rows(sql, json_array(ids), now)}
 
 
 async def forget_old_updates(db: Database, now: float) -> None:

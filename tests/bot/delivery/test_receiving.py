@@ -6,6 +6,7 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,15 +36,31 @@ async def test_an_id_far_lower_than_the_last_is_handled_as_usual(lab):
     assert len(lab.rows(ANSWERS)) == 3
 
 
-async def test_a_repeated_update_does_nothing_even_after_a_restart(lab):
+@pytest.mark.parametrize("days_ahead", [0, 30])
+async def test_a_repeated_update_does_nothing_even_after_a_restart_on_a_wrong_date(lab, days_ahead):
     await lab.start(quick_study())
     ann = lab.telegram.person()
     ann.send("/help")
     update = lab.telegram.updates.pending[-1]
     await lab.settle()
+    await lab.stop()
+    lab.ahead += days_ahead * 24 * 3600
     await lab.start()
     assert await lab.heard(ann, lambda: lab.telegram.updates.repeat(update, update)) == []
     assert len(ann.chat.written_since(0)) == 1
+
+
+async def test_old_ids_are_forgotten_since_telegram_may_use_them_again(lab, monkeypatch):
+    monkeypatch.setattr(dispatch, "_FIRST_PRUNE_SECONDS", 0)
+    await lab.start(quick_study())
+    await lab.stop()
+    [(newest,)] = lab.rows("SELECT max(id) FROM updates")
+    lab.ahead += 8 * 24 * 3600
+    await lab.start()
+
+    await lab.telegram.until(lambda: not lab.rows("SELECT 1 FROM updates WHERE id <= ?", newest), PATIENCE)
+    await lab.telegram.updates.lower_ids(to=newest, timeout=PATIENCE)
+    assert "reading studies" in await lab.ask("/help", lab.telegram.person())
 
 
 async def test_an_edited_start_enrols_nobody_twice(lab):
