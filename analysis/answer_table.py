@@ -8,10 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from analysis import codebook
-from analysis.phrases import counted, one_line
+from analysis.phrases import one_line
 from analysis.scoring import OUTCOMES
 from analysis.spreadsheet import restore
 from content import limits
+from content.phrases import counted
 from content.problems import Refusal
 from content.reading.text import plain
 from content.study import NO_TEXT

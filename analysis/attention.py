@@ -6,8 +6,9 @@ import pandas as pd
 
 from analysis import questions
 from analysis.findings import Findings
-from analysis.phrases import counted, named, one_line, percent
+from analysis.phrases import named, one_line, percent
 from analysis.scoring import COMPLETED
+from content.phrases import counted
 
 _ALARM = 0.005
 _MOST_KEYS = 3

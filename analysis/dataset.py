@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import pandas as pd
 
-from analysis.phrases import counted
+from content.phrases import counted
 from content.study import Study
 
 

@@ -11,8 +11,9 @@ import pandas as pd
 from analysis import codebook, questions, scoring
 from analysis.answer_table import read_answer_table
 from analysis.dataset import Dataset, Standing
-from analysis.phrases import counted, listed
+from analysis.phrases import listed
 from analysis.respelling import respell
+from content.phrases import counted
 from content.problems import Refusal
 from content.study import NO_TEXT, Study
 
@@ -20,6 +21,8 @@ _READING = ["participant", *scoring.CELL, "sitting", "kind"]
 
 
 def read_answers(path: Path, study: Study | None = None) -> Dataset:
+    """`path` is a table, or an export's folder."""
+    path = path / "answers.csv" if path.is_dir() else path
     rows = read_answer_table(path)
     told_scored = "scored" in rows
     respelt = list(respell(rows, study))

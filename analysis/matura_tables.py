@@ -8,7 +8,8 @@ from rich.cells import cell_len
 
 from analysis.dataset import Dataset
 from analysis.findings import Findings
-from analysis.phrases import natural, number, one_line, percent
+from analysis.phrases import number, one_line, percent
+from content.phrases import natural
 
 _TERMINAL_TEXTS = 20
 

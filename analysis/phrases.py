@@ -1,7 +1,6 @@
 """Numbers and lists as they stand in sentences and tables."""
 
 import math
-import re
 from collections.abc import Iterable
 
 MISSING = "–"
@@ -31,10 +30,6 @@ def duration(seconds: float) -> str:
     return " ".join(f"{amount} {unit}" for amount, unit in ((minutes, "min"), (rest, "s")) if amount)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(items: Iterable[str], most: int = 6) -> str:
     names = list(items)
     if len(names) > most:
@@ -45,11 +40,6 @@ def listed(items: Iterable[str], most: int = 6) -> str:
 def named(system: str) -> str:
     """In a sentence, systems called "raw" or "words" would read as its own words."""
     return f"“{one_line(system)}”"
-
-
-def natural(name: str) -> list[str]:
-    """A sort key that puts t2 before t10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)]
 
 
 def one_line(text: str, most: int | None = None) -> str:

@@ -8,7 +8,8 @@ from analysis import questions, scoring
 from analysis.attention import key_doubt
 from analysis.dataset import Dataset, headcount
 from analysis.findings import Findings
-from analysis.phrases import counted, duration, listed, percent
+from analysis.phrases import duration, listed, percent
+from content.phrases import counted
 
 _FEW = 3
 

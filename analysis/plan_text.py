@@ -6,9 +6,10 @@ import textwrap
 from analysis.claims import these_texts
 from analysis.comparison import MIN_SHARED_TEXTS
 from analysis.design import Design
-from analysis.phrases import counted, listed, number, one_line, percent
+from analysis.phrases import listed, number, one_line, percent
 from analysis.planning import MAX_READERS, MAX_TEXTS, TARGET_POWER, Planner, readers_needed
 from analysis.power_curve import PowerCurve
+from content.phrases import counted
 from content.problems import Refusal
 from content.study import Study
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.phrases import counted, listed, named
+from analysis.phrases import listed, named
+from content.phrases import counted
 from content.reading.text import plain
 from content.study import Study
 

@@ -20,13 +20,14 @@ from analysis.comparison import PairDifference
 from analysis.dataset import Standing
 from analysis.findings import Findings
 from analysis.measure import Measure, known
-from analysis.phrases import counted, listed, named
+from analysis.phrases import listed, named
 from analysis.robustness import Variant
+from content.phrases import counted
 
 _MOST_CLAIMS = 4
 _ANYTIME = "the anytime-valid test decides, which stays honest however often you look"
 _TESTS = {
-    Standing.RUNNING: f"The study is still open, so {_ANYTIME}.",
+    Standing.RUNNING: f"The study has not ended, so {_ANYTIME}.",
     Standing.REACHED_PLAN: "The study reached its planned size or date, so the ordinary test decides.",
     Standing.CLOSED_EARLY: f"The study was closed early, so {_ANYTIME} but needs more readers.",
     Standing.EXTENDED: f"The study was extended or replanned, so {_ANYTIME} but needs more readers.",

@@ -1,6 +1,7 @@
 """Pieces of the messages that tell a researcher about their input."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -17,6 +18,11 @@ def quoted(value: object, most: int = 60) -> str:
 
 def counted(number: float, noun: str) -> str:
     return f"{round(number, 2):,.12g} {noun}" + ("" if number == 1 else "s")
+
+
+def natural(name: str) -> list[str]:
+    """A sort key that puts t2 before t10."""
+    return [re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()), name]
 
 
 def nearest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -11,7 +11,8 @@ from analysis.claims import widest
 from analysis.comparison import ALPHA
 from analysis.dataset import Standing, headcount
 from analysis.findings import Findings
-from analysis.phrases import counted, duration, listed
+from analysis.phrases import duration, listed
+from content.phrases import counted
 
 LEFT_OUT = {
     "failed_check": "failed an attention check",
@@ -22,7 +23,7 @@ LEFT_OUT = {
 }
 NOTHING_TO_SCORE = "had no question that counts"
 _WHY_ANYTIME = {
-    Standing.RUNNING: "was still open",
+    Standing.RUNNING: "had not ended",
     Standing.CLOSED_EARLY: "was closed before its planned size or date",
     Standing.EXTENDED: "did not keep to its original plan for when to stop",
     Standing.NO_PLAN: "had no planned size",

@@ -31,8 +31,7 @@ def analyze(
     from analysis.importing import read_answers
     from content.loading import require_study
 
-    table = answers / "answers.csv" if answers.is_dir() else answers
-    show_report(read_answers(table, require_study(study) if study else None), out)
+    show_report(read_answers(answers, require_study(study) if study else None), out)
 
 
 def show_report(dataset: "Dataset", out: Path) -> None:

@@ -59,7 +59,7 @@ def plan(
     if pilot:
         from analysis.importing import read_answers
 
-        answers = read_answers(pilot / "answers.csv" if pilot.is_dir() else pilot)
+        answers = read_answers(pilot)
         for note in answers.notes:
             typer.echo(f"Warning: {note}", err=True)
         spread = variances.from_pilot(answers)

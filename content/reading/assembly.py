@@ -1,12 +1,11 @@
 """Puts rows together into a study, in an order that does not depend on the form they came in."""
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from content import limits
-from content.phrases import quoted
+from content.phrases import natural, quoted
 from content.reading.faults import Faults, Unreadable
 from content.reading.rows import Rows
 from content.reading.settings import Typed
@@ -52,7 +51,7 @@ def assemble(
     _refuse_many(typed.source, "systems", len({row.system for row in translations}), limits.SYSTEMS)
 
     # Files have no order, so texts follow the tables that every form has.
-    named = [*(row.text for row in questions), *(row.id for row in texts), *sorted(translated, key=_natural)]
+    named = [*(row.text for row in questions), *(row.id for row in texts), *sorted(translated, key=natural)]
     rank = {text: place for place, text in enumerate(dict.fromkeys(named))}
     described = {text.id: text for text in texts}
     spelt = {
@@ -67,7 +66,7 @@ def assemble(
             if text in translated
         ),
         translations=tuple(
-            sorted(translations, key=lambda row: (rank[row.text], row.language, _natural(row.system)))
+            sorted(translations, key=lambda row: (rank[row.text], row.language, natural(row.system)))
         ),
         questions=tuple(sorted(questions, key=lambda row: (rank[row.text], row.language))),
         wording=wording,
@@ -91,11 +90,6 @@ def _distinct(
         else:
             first[identity(row)] = row, where
     return dict(first.values())
-
-
-def _natural(name: str) -> list[str]:
-    """Puts t2 before t10."""
-    return [re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()), name]
 
 
 def _refuse_many(where: str, things: str, count: int, limit: int) -> None:

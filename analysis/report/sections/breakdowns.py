@@ -12,11 +12,12 @@ from analysis.figures.charts import Scatter
 from analysis.figures.estimates import score_axis, score_point
 from analysis.findings import Findings
 from analysis.metrics import metrics
-from analysis.phrases import counted, duration, named, number, percent
+from analysis.phrases import duration, named, number, percent
 from analysis.report.blocks import Block, Figure, Prose, Table, counts, estimates, labels, numbers
 from analysis.report.records import system_record
 from analysis.report.sections.verdict import interval_name
 from analysis.report.subgroups import subgroup_table
+from content.phrases import counted
 from content.settings import Proficiency
 
 Parts = Iterator[tuple[str, pd.DataFrame]]

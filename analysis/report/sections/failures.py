@@ -10,9 +10,10 @@ from analysis.assessment import Assessment
 from analysis.comparison import ALPHA
 from analysis.findings import Findings
 from analysis.passages import WHOLE_UP_TO, passages
-from analysis.phrases import counted, p_value
+from analysis.phrases import p_value
 from analysis.report.blocks import Block, Failure, Prose, Table, Wording, counts, labels, numbers, shares
 from analysis.report.sections.health import question_column
+from content.phrases import counted
 
 _MOST, _OPEN = 10, 3
 _ENOUGH_EACH = 3

@@ -8,9 +8,10 @@ from analysis import questions
 from analysis.assessment import Assessment
 from analysis.figures.charts import Difficulty
 from analysis.findings import Findings
-from analysis.phrases import counted, one_line, percent
+from analysis.phrases import one_line, percent
 from analysis.report.blocks import Block, Column, Figure, Prose, Table, shares
 from analysis.scoring import QUESTION
+from content.phrases import counted
 
 _ENOUGH = 5
 _OPEN_UP_TO = 10

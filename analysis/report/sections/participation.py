@@ -9,9 +9,10 @@ from analysis import scoring
 from analysis.assessment import Assessment
 from analysis.dataset import Dataset, headcount
 from analysis.findings import Findings
-from analysis.phrases import counted, listed, percent
+from analysis.phrases import listed, percent
 from analysis.report.blocks import Block, Column, Prose, Table, counts, labels, shares
 from analysis.report.methods import LEFT_OUT, NOTHING_TO_SCORE, REFERENCES, methods, signature
+from content.phrases import counted
 from content.reading.languages import language_name
 from content.settings import Proficiency
 
