@@ -9,7 +9,8 @@ MISSING = "–"
 def number(value: float, digits: int = 1, *, signed: bool = False) -> str:
     if not math.isfinite(value):
         return MISSING
-    rounded = round(value, digits) + 0.0  # Adding zero turns -0.0 into 0.0.
+    # The first rounding makes 76.25 read the same however it was computed. Adding zero turns -0.0 into 0.0.
+    rounded = round(round(float(value), 9), digits) + 0.0
     return f"{rounded:{'+' if signed and rounded else ''},.{digits}f}".replace("-", "−")
 
 
