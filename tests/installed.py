@@ -1,6 +1,6 @@
 """Install Matura as a user would, outside the checkout, and try its commands there.
 
-    python tests/installed.py [--python PYTHON] [--source git+file:///path/to/matura]
+    python tests/installed.py [--python PYTHON] [--source git+file:///path/to/matura] [--borrow]
 
 Without `--source` it builds the wheel and installs that. The commands run in an ASCII locale.
 """
@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -24,13 +25,18 @@ CHECKOUT = Path(__file__).parents[1]
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
-def install(python, source, folder):
+def install(python, source, folder, borrow):
     scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
-    subprocess.run([python, "-m", "venv", folder / "env"], check=True)
+    subprocess.run([python, "-m", "venv", "--without-pip", folder / "env"], check=True)
+    pip = [sys.executable, "-m", "pip", "-q"]
     if not source:
-        subprocess.run([scripts / "pip", "wheel", "-q", "--no-deps", "-w", folder, CHECKOUT], check=True)
+        subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, CHECKOUT], check=True)
         (source,) = folder.glob("matura-*.whl")
-    subprocess.run([scripts / "pip", "install", "-q", "--no-compile", source], check=True)
+    subprocess.run([*pip, "--python", folder / "env", "install", *["--no-deps"] * borrow, source], check=True)
+    if borrow:
+        # The .pth files of a folder added this way are not read, so the checkout stays out of reach.
+        packages = next((folder / "env").rglob("site-packages"))
+        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"), "utf-8")
     return scripts / "matura"
 
 
@@ -94,7 +100,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--source")
+    parser.add_argument(
+        "--borrow", action="store_true", help="Use this environment's libraries, to save time."
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="matura-installed-") as name:
-        asyncio.run(try_out(Installed(install(options.python, options.source, Path(name)), Path(name))))
+        program = install(options.python, options.source, Path(name), options.borrow)
+        asyncio.run(try_out(Installed(program, Path(name))))
     print("The installed Matura works.")
