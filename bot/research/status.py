@@ -11,7 +11,6 @@ from bot.engine import Work
 from bot.research.wording import roughly, say
 from bot.store import progress
 from bot.store.progress import HOUR, WEEK, Tally
-from content.settings import Proficiency
 
 _ALWAYS_COUNTED = ("reading", "finished", "dropped_out")
 _COUNTED_IF_ANY = ("enrolling", "screened_out", "full", "left_out")
@@ -84,9 +83,10 @@ def _cell_lines(run: Run, places: Places) -> list[str]:
 
 
 async def _unfillable(work: Work, run: Run) -> list[str]:
-    if not await progress.languages_read(work.db, run.name, Proficiency.NONE):
-        return []  # Nobody has given a level yet.
-    read = await progress.languages_read(work.db, run.name, run.study.settings.min_proficiency)
+    levels = await progress.levels_given(work.db, run.name)
+    if not levels:
+        return []
+    read = {language for language, level in levels if level.rank >= run.study.settings.min_proficiency.rank}
     unread = Counter(cell.language for cell in run.study.cells if cell.language not in read)
     return [
         say("unfillable", language=say.name_of(language), cells=say("n_cells", count=count))

@@ -58,13 +58,12 @@ async def tally(db: Database, study: str, round: int, since: float, now: float) 
     return Tally(scored, ended_since, scored_since, last_hour, last_week, first)
 
 
-async def languages_read(db: Database, study: str, least: Proficiency) -> set[str]:
-    """The languages in which anyone enrolled passes the gate."""
+async def levels_given(db: Database, study: str) -> set[tuple[str, Proficiency]]:
+    """Each language and level that anyone enrolled has given."""
     rows = await db.rows(
         "SELECT DISTINCT proficiency FROM enrolments WHERE study = ? AND round >= ?", study, MAIN
     )
-    levels = (pair for row in rows for pair in json.loads(row[0]).items())
-    return {language for language, level in levels if Proficiency(level).rank >= least.rank}
+    return {(language, Proficiency(level)) for row in rows for language, level in json.loads(row[0]).items()}
 
 
 async def participants(db: Database, study: str, *, excluded: bool, most: int) -> list[Recent]:
