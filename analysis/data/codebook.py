@@ -1,5 +1,7 @@
 """The columns of the four tables, as the export writes them and the report reads them."""
 
+from content.model.counting import GRACE_MINUTES
+
 _WHO = {
     "study": "The study's name.",
     "participant": "A random pseudonym, one per person and study.",
@@ -49,7 +51,7 @@ SITTINGS = {
     **_KIND,
     "measure": "all (the questions and every rating), questions, comprehensibility or fluency.",
     "status": "running, finished, timeout (cut short, but enough was answered), "
-    "pending (cut short; scored if the reader returns within five minutes) or abandoned.",
+    f"pending (cut short; scored if the reader returns within {GRACE_MINUTES} minutes) or abandoned.",
     **_SCORED,
     "left_out": "Why it is left out: too_fast (this sitting), or failed_check, one_letter, same_ratings or "
     "researcher (all of this participant's); else empty.",

@@ -9,6 +9,7 @@ from analysis.formatting.names import listed, named
 from analysis.formatting.numbers import percent
 from analysis.planning.plan_text import chance, paragraph, points, purpose
 from analysis.stats.rules import ALPHA, DROP_LEVEL, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL, Rules
+from content.model.counting import GRACE_MINUTES
 from content.model.race import OPENING_ROUNDS, ROUNDS
 from content.model.settings import Claim, Goal
 from content.model.study import Study
@@ -139,7 +140,7 @@ def _exclusions(study: Study) -> Iterator[str]:
     yield (
         "We leave out pilots, sittings that a reader erases, and abandoned sittings. A sitting is abandoned "
         "if it ends with under half of its questions answered, unless its time ran out after at least one "
-        "answer and the reader carries on within 5 minutes."
+        f"answer and the reader carries on within {GRACE_MINUTES} minutes."
     )
     if settings.min_answer_seconds:
         yield "We leave out a sitting that was too short for its text to have been read."

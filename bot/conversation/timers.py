@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from bot.conversation.records import Card, Enrolment, Person, Status, Step
 from bot.conversation.world import World
+from content.model.counting import GRACE_MINUTES
 
 # How long a place is kept for a reader who does nothing: after their time has run out, and during a break.
-GRACE_SECONDS = 2 * 60
+GRACE_SECONDS = GRACE_MINUTES * 60
 BREAK_SECONDS = 5 * 60
 INVITATION_SECONDS = 7 * 24 * 3600
 WARNING_SECONDS = 60

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# How soon after a text's limit a reader must go on, for a pending sitting to count.
+GRACE_MINUTES = 2
+
 
 class SittingStatus(StrEnum):
     RUNNING = "running"

@@ -116,6 +116,7 @@ def test_a_registration_states_the_claim_and_the_rules_that_follow_from_the_stud
 
     plain = registered(shaped_study(12, 2, 3, participants=40))
     gaps = registered(with_gaps(shaped_study(12, 2, 0, participants=40, claim="similar-texts")))
+    assert "carries on within 2 minutes" in plain
     for words in ('claim "similar-texts"', "t-test over texts", "unreviewed answers"):
         assert (words in gaps, words in plain) == (True, False)
     for words in (
