@@ -118,7 +118,7 @@ def measured(scores: pd.DataFrame, *, simulated: bool, spread: Spread = QUESTION
     )
     if len(scores) <= _MIN_DF:
         raise too_small
-    factors, y, *_ = encode(scores, list(scores["system"].unique()))
+    factors, y = encode(scores, list(scores["system"].unique()))[0], scores["score"].to_numpy(np.float64)
     fit = Fit(factors, y)
     residuals, df = fit.residuals, fit.residual_df
     if df < _MIN_DF:

@@ -1,8 +1,7 @@
 """The evidence in a table of scores: each system's level, and each estimate of each pair's difference."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,105 +15,68 @@ from analysis.stats.significance import Check, prior_share
 from content.model.settings import MIN_SHARED_TEXTS
 
 
-@dataclass(frozen=True)
 class Evidence:
-    """`checks` begin with the plain estimates. `levels` and `spread` have an entry for each system.
+    """Rows of other systems, or with no score, are ignored. `levels` and `spread` have an entry per system.
 
-    `no_text_test` has, for each pair, the reason why it has no test over texts, if it has none.
+    `checks` are the plain estimates on these texts and over texts, then the same trimmed if readers were
+    lost. `lenient_checks` repeat them with unreviewed answers counted as right.
     """
 
-    pairs: Sequence[Pair]
-    factors: Factors
-    scores: Floats
-    answers: Floats
-    documents: int
-    prior_share: float
-    losses: Losses
-    levels: Estimates
-    spread: Estimates
-    checks: Sequence[Check]
-    trimming: Trimming
-    shared_texts: Codes
-    shared_stages: Codes
-    no_text_test: Sequence[Reason | None]
+    def __init__(self, scores: pd.DataFrame, rules: Rules, pairs: Sequence[Pair], lost: Lost | None) -> None:
+        systems = rules.systems
+        usable = scores["system"].isin(systems).to_numpy() & ~np.isnan(scores["score"].to_numpy(np.float64))
+        scores = scores if usable.all() else scores[usable]
+        factors, stages = encode(scores, systems)
+        y, answers = (scores[column].to_numpy(np.float64) for column in ("score", "answers"))
+        a, b = (np.array([systems.index(pair[side]) for pair in pairs], dtype=np.intp) for side in (0, 1))
+        self.pairs, self.factors, self.scores, self._a, self._b = pairs, factors, y, a, b
+        self.answers = np.bincount(factors.system, answers, len(systems)).astype(np.float64)
+        self.prior_share = prior_share(len(y), rules.planned_sittings)
+        self.losses = Losses(factors, stages, systems, lost or {})
+        self._kept_one_system = _kept_one_system(factors)
+        self._document, self.documents = _documents(scores, factors)
+        read = factors.per_cell() > 0
+        self.shared_texts = (read[:, a] & read[:, b]).sum(axis=0)
+        self.shared_stages = self.losses.shared_stages(a, b).sum(axis=0)
 
-    @property
-    def differences(self) -> Estimates:
-        return self.checks[0].found
+        self.checks, self.levels, self.spread, self.trimming, self._shared_documents = self._estimated(y)
+        self.differences = self.checks[0].found
+        self.direction = np.where(self.differences.value < 0, -1.0, 1.0)
+        lenient = scores["lenient"].to_numpy(np.float64) if "lenient" in scores else y
+        self.lenient_checks = [] if np.array_equal(lenient, y) else self._estimated(lenient)[0]
 
-    @property
-    def direction(self) -> Floats:
-        return np.where(self.differences.value < 0, -1.0, 1.0)
-
-
-def gather(scores: pd.DataFrame, rules: Rules, pairs: Sequence[Pair], lost: Lost | None) -> Evidence:
-    """Rows of other systems, or with no score, are ignored."""
-    systems = rules.systems
-    scores = _usable(scores, systems)
-    factors, y, answers, stages = encode(scores, systems)
-    a, b = (np.array([systems.index(pair[side]) for pair in pairs], dtype=np.intp) for side in (0, 1))
-    losses = Losses.count(factors, stages, systems, lost or {})
-    document, documents = _documents(scores, factors)
-    read = factors.per_cell() > 0
-    answers = np.bincount(factors.system, answers, len(systems)).astype(np.float64)
-    floor = variance_floor(answers)[a] + variance_floor(answers)[b]
-    kept_one_system = _kept_one_system(factors)
-
-    def estimated(y: Floats) -> tuple[Estimates, Estimates, Trimming, list[Check], Codes]:
+    def _estimated(self, y: Floats) -> tuple[list[Check], Estimates, Estimates, Trimming, Codes]:
+        factors, a, b = self.factors, self._a, self._b
         if not len(y):
-            levels, unknown = (Estimates(*np.full((3, size), np.nan)) for size in (len(systems), len(a)))
+            levels, unknown = (Estimates(*np.full((3, size), np.nan)) for size in (factors.systems, len(a)))
             checks = [Check(unknown), Check(unknown, over_texts=True)]
-            return levels, levels, Trimming.of(losses, factors, y, a, b), checks, np.zeros_like(a)
-        fit, each = Fit(factors, y), np.eye(len(systems))
+            return checks, levels, levels, Trimming(self.losses, factors, y, a, b), np.zeros_like(a)
+        fit, each = Fit(factors, y), np.eye(factors.systems)
         found = estimate(fit, np.hstack([each, each[:, b] - each[:, a]]))
-        by_text = ByText(fit, document)
+        by_text = ByText(fit, self._document)
         over_texts, shared = by_text.differences(a, b)
-        if kept_one_system:
+        if self._kept_one_system:
             over_texts = replace(over_texts, value=np.full(len(a), np.nan))
-        trimming = Trimming.of(losses, factors, fit.distances, a, b)
-        checks = []
-        for one, is_over_texts in ((found[len(each) :], False), (over_texts, True)):
-            checks.append(Check(replace(one, variance=np.maximum(one.variance, floor)), is_over_texts))
+        floor = variance_floor(self.answers[a]) + variance_floor(self.answers[b])
+        checks = [
+            Check(replace(one, variance=np.maximum(one.variance, floor)), is_over_texts)
+            for one, is_over_texts in ((found[len(each) :], False), (over_texts, True))
+        ]
+        trimming = Trimming(self.losses, factors, fit.distances, a, b)
         if trimming.side.any():
-            checks += [
-                Check(trimming.applied_to(check.found), check.over_texts, Reason.LOST_READERS, trimming.side)
-                for check in checks
-            ]
-        return found[: len(each)], by_text.spread_of_systems(), trimming, checks, shared
+            checks += [Check(trimming.applied_to(one.found), one.over_texts, trimming.side) for one in checks]
+        return checks, found[: len(each)], by_text.spread_of_systems(), trimming, shared
 
-    levels, spread, trimming, checks, shared_documents = estimated(y)
-    if "lenient" in scores and not np.array_equal(lenient := scores["lenient"].to_numpy(np.float64), y):
-        checks += [check._replace(allows_for=Reason.UNREVIEWED) for check in estimated(lenient)[3]]
-    reasons = (Reason.FEW_TEXTS, Reason.ONE_SYSTEM_EACH, Reason.NOT_ENOUGH_DATA)
-    cases = (
-        (count < MIN_SHARED_TEXTS, kept_one_system, unknown)
-        for count, unknown in zip(shared_documents, np.isnan(checks[0].found.value), strict=True)
-    )
-    return Evidence(
-        pairs=pairs,
-        factors=factors,
-        scores=y,
-        answers=answers,
-        documents=documents,
-        prior_share=prior_share(len(y), rules.planned_sittings),
-        losses=losses,
-        levels=levels,
-        spread=spread,
-        checks=checks,
-        trimming=trimming,
-        shared_texts=(read[:, a] & read[:, b]).sum(axis=0),
-        shared_stages=losses.shared_stages(a, b).sum(axis=0),
-        no_text_test=[next(compress(reasons, case), None) for case in cases],
-    )
+    def why_no_text_test(self, pair: int) -> Reason | None:
+        if self._shared_documents[pair] < MIN_SHARED_TEXTS:
+            return Reason.FEW_TEXTS
+        if self._kept_one_system:
+            return Reason.ONE_SYSTEM_EACH
+        return Reason.NOT_ENOUGH_DATA if np.isnan(self.differences.value[pair]) else None
 
 
-def _usable(scores: pd.DataFrame, systems: Sequence[str]) -> pd.DataFrame:
-    usable = scores["system"].isin(systems).to_numpy() & ~np.isnan(scores["score"].to_numpy(np.float64))
-    return scores if usable.all() else scores[usable]
-
-
-def encode(scores: pd.DataFrame, systems: Sequence[str]) -> tuple[Factors, Floats, Floats, list[Hashable]]:
-    """The factors, each sitting's score and number of answers, and the stages' names."""
+def encode(scores: pd.DataFrame, systems: Sequence[str]) -> tuple[Factors, list[Hashable]]:
+    """The factors, and the stages' names."""
     codes, names = pd.factorize(scores["system"].array, use_na_sentinel=False)
     system = np.array([systems.index(name) for name in names], dtype=np.intp)[codes]
     participant, text = (
@@ -124,8 +86,7 @@ def encode(scores: pd.DataFrame, systems: Sequence[str]) -> tuple[Factors, Float
     if "stage" in scores:
         stage, named = pd.factorize(scores["stage"].array, use_na_sentinel=False)
         stages = list(named)
-    factors = Factors(participant, text, system, len(systems), stage)
-    return factors, scores["score"].to_numpy(np.float64), scores["answers"].to_numpy(np.float64), stages
+    return Factors(participant, text, system, len(systems), stage), stages
 
 
 def _documents(scores: pd.DataFrame, factors: Factors) -> tuple[Codes, int]:

@@ -3,19 +3,15 @@
 docs/method.md gives the reasons.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.comparison import Evidence, gather
-from analysis.stats.decision import (
-    Decision,
-    RaceHistory,
-    SystemScore,
-)
+from analysis.stats.comparison import Evidence
+from analysis.stats.decision import Decision, RaceHistory, SystemScore
 from analysis.stats.estimator import Estimates, Floats
 from analysis.stats.family import Family, beats_all, intervals, optional
 from analysis.stats.loss import Lost
@@ -35,15 +31,15 @@ def decide(
     """
     if not rules.systems:
         return Decision(rules)
-    family = Family(gather(scores, rules, rules.all_pairs, lost), rules, race)
-    steps = Family(gather(scores, rules, rules.steps, lost), rules).pairs() if rules.steps else ()
+    family = Family(Evidence(scores, rules, rules.all_pairs, lost), rules, race)
+    steps = Family(Evidence(scores, rules, rules.steps, lost), rules).pairs() if rules.steps else ()
     found = _scored(family.evidence, rules)
     return replace(found, all_pairs=family.pairs(), steps=steps, best=family.best, race=race)
 
 
 def score(scores: pd.DataFrame, rules: Rules) -> Decision:
     """The systems' scores alone, with no pair tested."""
-    return _scored(gather(scores, rules, (), None), rules) if rules.systems else Decision(rules)
+    return _scored(Evidence(scores, rules, (), None), rules) if rules.systems else Decision(rules)
 
 
 def look(
@@ -51,7 +47,7 @@ def look(
 ) -> Look:
     """A race's look at all the scores so far. Dropped systems still show how hard the texts are."""
     racing = _racing(rules, earlier)
-    return _look(gather(scores, rules, list(combinations(racing, 2)), lost), rules, racing, round)
+    return _look(Evidence(scores, rules, list(combinations(racing, 2)), lost), rules, racing, round)
 
 
 def replay(race: RaceHistory, seen: Iterable[tuple[pd.DataFrame, Lost]], rules: Rules) -> RaceHistory:
@@ -63,7 +59,7 @@ def replay(race: RaceHistory, seen: Iterable[tuple[pd.DataFrame, Lost]], rules: 
     again, standings = list[Look](), []
     for taken, (scores, lost) in zip(race.looks, seen, strict=True):
         racing = _racing(rules, again)
-        evidence = gather(scores, rules, list(combinations(racing, 2)), lost)
+        evidence = Evidence(scores, rules, list(combinations(racing, 2)), lost)
         standings.append(_scored(evidence, rules))
         if again and again[-1].winner:
             continue
@@ -77,22 +73,14 @@ def _racing(rules: Rules, looks: Sequence[Look]) -> list[str]:
 
 
 def _look(
-    evidence: Evidence,
-    rules: Rules,
-    racing: Sequence[str],
-    round: int,
-    dropped: Collection[str] | None = None,
+    evidence: Evidence, rules: Rules, racing: list[str], round: int, out: list[str] | None = None
 ) -> Look:
-    """With `dropped`, it only confirms that those had to go."""
+    """With `out`, it only confirms that those had to go."""
     family = Family(evidence, replace(rules, anytime=False))
-    leads = family.leads(family.p_alone < race_level(round if dropped is None else ROUNDS))
+    leads = family.leads(family.p_alone < race_level(round if out is None else ROUNDS))
     if round >= ROUNDS:
         return Look(round, winner=beats_all(leads, racing))
-    behind = {loser for _, loser in leads}
-    return _dropping(behind if dropped is None else behind.intersection(dropped), racing, round)
-
-
-def _dropping(behind: set[str], racing: Sequence[str], round: int) -> Look:
+    behind = {loser for _, loser in leads if out is None or loser in out}
     left = [system for system in racing if system not in behind]
     dropped = tuple(system for system in racing if system in behind)
     return Look(round, dropped, left[0] if len(left) == 1 else None)

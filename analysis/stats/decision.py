@@ -103,7 +103,7 @@ class NoWorse(NamedTuple):
 class PairDifference:
     """`difference` is b minus a. An interval that is still unbounded runs from -1 to 1.
 
-    The deciding test gives `p_deciding`, `interval`, and either a `winner` or the `reason` for none.
+    The deciding test gives `p_deciding`, `interval`, and the `reason` if there is no winner.
     That interval leaves out zero exactly when there is a winner. Only the pairs of a best system are not
     `corrected` for the number of pairs. The other figures are for the record.
     """
@@ -113,7 +113,6 @@ class PairDifference:
     difference: float | None
     p_deciding: float | None
     interval: Interval | None
-    winner: str | None
     reason: Reason | None
     se: float | None
     df: float | None
@@ -134,6 +133,10 @@ class PairDifference:
     @property
     def ahead(self) -> str:
         return self.b if (self.difference or 0) >= 0 else self.a
+
+    @property
+    def winner(self) -> str | None:
+        return None if self.reason else self.ahead
 
     @property
     def behind(self) -> str:

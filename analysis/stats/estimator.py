@@ -10,8 +10,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TypeVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,8 +29,6 @@ _CACHED_PEOPLE = 1000
 # Each thread needs its own working memory.
 _THREADS = min(3, os.cpu_count() or 1)
 _THREADS_FROM = 20_000
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,7 @@ class Factors:
     text: Codes
     system: Codes
     systems: int
-    stage: Codes | None = None
-
-    @property
-    def stages(self) -> Codes:
-        return np.zeros_like(self.system) if self.stage is None else self.stage
+    stages: Codes
 
     def per_cell(self, values: Floats | None = None) -> Floats:
         """Counts, or sums of `values`, as texts by systems."""
@@ -66,23 +60,11 @@ class Estimates:
         return Estimates(self.value[part], self.variance[part], self.df[part])
 
 
-@dataclass(frozen=True)
-class _Clusters:
-    """Sittings in order of participant, and participants in order of size. One may stand for `copies`."""
-
-    sizes: Codes
-    copies: Floats
-    text: Codes
-    text_basis: Floats
-    system_basis: Floats
-    residuals: Floats
-
-
 class Fit:
     """The model, fitted. Here a cell is one text by one system in one stage, and only those read exist."""
 
     def __init__(self, factors: Factors, scores: Floats) -> None:
-        self.factors, self.scores = factors, scores
+        self.factors = factors
         stages = int(factors.stages.max()) + 1
         self.cell, keys = pd.factorize(
             (factors.text * stages + factors.stages) * factors.systems + factors.system
@@ -107,11 +89,10 @@ class Fit:
         effects = self.basis.T @ self.sums
         fitted = (np.bincount(factors.text, scores) / self.per_text)[text] + self.basis @ effects
         self.residuals: Floats = scores - fitted[self.cell]
-        self._stage_effects = np.concatenate([[0], (self.root @ effects)[factors.systems :]])
-
-    @property
-    def residual_df(self) -> int:
-        return int(len(self.scores) - len(self.per_text) - self.root.shape[1])
+        self.residual_df = int(len(scores) - len(self.per_text) - self.root.shape[1])
+        stage_effects = np.concatenate([[0], (self.root @ effects)[factors.systems :]])
+        # The scores, had every sitting been in one stage.
+        self.without_stages: Floats = scores - stage_effects[factors.stages]
 
     @cached_property
     def distances(self) -> Floats:
@@ -119,30 +100,18 @@ class Fit:
         readers = self.per_text[self.factors.text]
         return np.asarray(self.residuals * readers / np.maximum(readers - 1, 1))
 
-    @property
-    def without_stages(self) -> Floats:
-        """The scores, had every sitting been in one stage."""
-        return np.asarray(self.scores - self._stage_effects[self.factors.stages])
-
 
 def estimate(fit: Fit, contrasts: Floats) -> Estimates:
     """Each column of `contrasts` weights the systems' scores on the mix of texts and stages that was read."""
-    factors, cell, sittings = fit.factors, fit.cell, len(fit.scores)
+    factors, sittings = fit.factors, len(fit.cell)
     shares = np.bincount(factors.system, minlength=factors.systems) / sittings
     centred = np.eye(factors.systems) - shares[:, None]
     weights = 1 / sittings + fit.basis @ (fit.root[: factors.systems].T @ centred)
     estimable = np.abs(fit.unknown[: factors.systems].T @ centred @ contrasts).max(axis=0) < 1e-7
 
-    rows, sizes, copies, residuals = _gather(factors.participant, cell, fit.residuals)
-    text = factors.text[rows]
-    clusters = _Clusters(
-        sizes, copies, text, fit.per_text[text] ** -0.5, fit.basis.take(cell[rows], 0), residuals
-    )
     # A system that no contrast weights needs no correction.
     used = contrasts.any(axis=1)
-    corrected = _corrected(clusters, weights[:, used].take(cell[rows], 0))
-    variance, seen, spread = _moments(clusters, corrected, contrasts[used])
-
+    variance, seen, spread = _Clusters(fit).moments(weights[:, used], contrasts[used])
     df = seen**2 / np.maximum(spread, np.finfo(float).tiny)
     # A weight that no residual reflects belongs to a person on whom the contrast hangs.
     whole = np.einsum("jc,jk,kc->c", contrasts, weights.T @ (fit.counts[:, None] * weights), contrasts)
@@ -164,138 +133,106 @@ def _lone_sittings(fit: Fit) -> int:
     return len(shared) - int(np.count_nonzero(has_others[stage]))
 
 
-def _gather(participant: Codes, cell: Codes, residuals: Floats) -> tuple[Codes, Codes, Floats, Floats]:
-    """Rows in cluster order, with each cluster's size and copies, and the rows' residuals.
+class _Clusters:
+    """Sittings in order of participant, and participants in order of size.
 
-    People whose only sitting is in the same cell differ in their residual alone, so one stands for all.
+    People whose only sitting is in the same cell differ in their residual alone, so one stands for `copies`.
     """
-    sizes = np.bincount(participant)
-    alone = sizes[participant] == 1
-    single, shared = np.flatnonzero(alone), np.flatnonzero(~alone)
-    _, first, group, copies = np.unique(
-        cell[single], return_index=True, return_inverse=True, return_counts=True
-    )
-    shared = shared[np.argsort((sizes[participant] * len(sizes) + participant)[shared], kind="stable")]
-    larger = np.sort(sizes[sizes > 1])
-    typical = np.sqrt(np.bincount(group, residuals[single] ** 2) / copies)
-    return (
-        np.concatenate([single[first], shared]),
-        np.concatenate([np.ones_like(first), larger]),
-        np.concatenate([copies, np.ones(len(larger))]),
-        np.concatenate([typical, residuals[shared]]),
-    )
 
-
-def _batches(sizes: Codes) -> Iterator[tuple[slice, int, int]]:
-    """The rows, number and size of runs of equally large participants."""
-    start = 0
-    people = np.bincount(sizes)
-    for size in np.flatnonzero(people).tolist():
-        step = max(1, _BATCH_ENTRIES // size**2)
-        for done in range(0, people[size], step):
-            number = min(step, int(people[size]) - done)
-            yield slice(start, start + number * size), number, size
-            start += number * size
-
-
-def _corrected(clusters: _Clusters, weights: Floats) -> Floats:
-    """CR2's (I - H)^(-1/2) w, with H each participant's own block of the hat matrix."""
-    corrected = np.empty_like(weights)
-
-    def correct(batch: tuple[slice, int, int]) -> None:
-        rows, number, size = batch
-        text = clusters.text[rows].reshape(number, size, 1)
-        basis = clusters.system_basis[rows].reshape(number, size, -1)
-        hat = basis @ basis.mT
-        hat += (text == text.mT) * clusters.text_basis[rows].reshape(number, size, 1) ** 2
-        block = _inverse_root_times(hat, weights[rows].reshape(number, size, -1))
-        corrected[rows] = block.reshape(number * size, -1)
-
-    _on_all_cores(correct, list(_batches(clusters.sizes)), len(weights))
-    return corrected
-
-
-def _inverse_root_times(hat: Floats, weights: Floats) -> Floats:
-    leverage = float(np.abs(hat).sum(axis=2).max())
-    if leverage < 0.2 and len(hat) > 40:
-        # With many people of little leverage, the binomial series reaches rounding error sooner.
-        totals = np.empty_like(weights)
-        for start in range(0, len(hat), _CACHED_PEOPLE):
-            people = slice(start, start + _CACHED_PEOPLE)
-            total = weights[people]
-            for power in range(math.ceil(math.log(1e-13, leverage)), 0, -1):
-                total = weights[people] + (1 - 0.5 / power) * (hat[people] @ total)
-            totals[people] = total
-        return totals
-    values, vectors = np.linalg.eigh(hat)
-    scale = np.where(1 - values > _ZERO, 1 - values, np.inf) ** -0.5
-    return np.asarray(vectors @ (scale[..., None] * (vectors.mT @ weights)))
-
-
-def _moments(clusters: _Clusters, corrected: Floats, contrasts: Floats) -> tuple[Floats, Floats, Floats]:
-    """Per contrast: the CR2 variance, then its mean and half its variance were errors standard normal."""
-    starts = np.cumsum(clusters.sizes) - clusters.sizes
-    columns = int(clusters.text.max()) + 1 + clusters.system_basis.shape[1]
-    small = len(starts) * columns * contrasts.shape[1] <= _BATCH_ENTRIES
-    project = partial(_project_all, clusters) if small else _LargeProjection(clusters)
-    by_system = np.ascontiguousarray(corrected.T)
-    system_errors = np.add.reduceat(by_system * clusters.residuals, starts, axis=1)
-
-    def moments(group: Floats) -> Floats:
-        # A large study takes one contrast at a time, and most systems have no weight in it.
-        weights = group.T if small else sparse.csr_array(group.T)
-        a = np.asarray(weights @ by_system)
-        q, overlap = project(a)
-        r = np.add.reduceat(a * a, starts, axis=1) - q
-        errors = weights @ system_errors
-        # On long rows `@` would start threads of its own, which compete with ours.
-        variance, seen, spread = (
-            np.einsum("cg,g->c", each, clusters.copies) for each in (errors**2, r, r * r - q * q)
+    def __init__(self, fit: Fit) -> None:
+        participant = fit.factors.participant
+        sizes = np.bincount(participant)
+        alone = sizes[participant] == 1
+        single, shared = np.flatnonzero(alone), np.flatnonzero(~alone)
+        _, first, group, copies = np.unique(
+            fit.cell[single], return_index=True, return_inverse=True, return_counts=True
         )
-        return np.array([variance, seen, spread + overlap])
+        shared = shared[np.argsort((sizes[participant] * len(sizes) + participant)[shared], kind="stable")]
+        rows, larger = np.concatenate([single[first], shared]), np.sort(sizes[sizes > 1])
+        typical = np.sqrt(np.bincount(group, fit.residuals[single] ** 2) / copies)
+        self.sizes = np.concatenate([np.ones_like(first), larger])
+        self.starts = np.cumsum(self.sizes) - self.sizes
+        self.copies = np.concatenate([copies, np.ones(len(larger))])
+        self.residuals = np.concatenate([typical, fit.residuals[shared]])
+        self.cell, self.text = fit.cell[rows], fit.factors.text[rows]
+        self.text_basis, self.system_basis = fit.per_text[self.text] ** -0.5, fit.basis.take(self.cell, 0)
+        self.shape = (len(self.sizes), len(fit.per_text))
 
-    groups = [contrasts] if small else np.hsplit(contrasts, contrasts.shape[1])
-    parts = _on_all_cores(moments, groups, len(corrected))
-    variance, seen, spread = np.concatenate(parts, axis=1)
-    return variance, seen, spread
+    def moments(self, weights: Floats, contrasts: Floats) -> Floats:
+        """Per contrast: the CR2 variance, then its mean and half its variance were errors standard normal."""
+        by_system = np.ascontiguousarray(self._corrected(weights.take(self.cell, 0)).T)
+        system_errors = np.add.reduceat(by_system * self.residuals, self.starts, axis=1)
+        people, texts = self.shape
+        small = people * (texts + self.system_basis.shape[1]) * contrasts.shape[1] <= _BATCH_ENTRIES
+        project = self._project_all if small else _LargeProjection(self)
 
+        def moments(group: Floats) -> Floats:
+            # A large study takes one contrast at a time, and most systems have no weight in it.
+            systems = group.T if small else sparse.csr_array(group.T)
+            a = np.asarray(systems @ by_system)
+            q, overlap = project(a)
+            r = np.add.reduceat(a * a, self.starts, axis=1) - q
+            errors = systems @ system_errors
+            # On long rows `@` would start threads of its own, which compete with ours.
+            variance, seen, spread = (
+                np.einsum("cg,g->c", each, self.copies) for each in (errors**2, r, r * r - q * q)
+            )
+            return np.array([variance, seen, spread + overlap])
 
-def _project_all(clusters: _Clusters, a: Floats) -> tuple[Floats, Floats]:
-    """With u = Q'a for each participant: every u'u, and the squared norm of the sum of all uu'."""
-    people, texts = len(clusters.sizes), int(clusters.text.max()) + 1
-    slot = np.repeat(np.arange(people) * texts, clusters.sizes) + clusters.text
-    slots = slot + np.arange(len(a))[:, None] * people * texts
-    by_text = np.bincount(slots.ravel(), (a * clusters.text_basis).ravel(), len(a) * people * texts)
-    starts = np.cumsum(clusters.sizes) - clusters.sizes
-    by_system = np.add.reduceat(a[:, None] * clusters.system_basis.T, starts, axis=2).mT
-    u = np.concatenate([by_text.reshape(len(a), people, texts), by_system], axis=2)
-    q = np.einsum("cgp,cgp->cg", u, u)
-    u *= np.sqrt(clusters.copies)[:, None]
-    gram = u @ u.mT if people < u.shape[2] else u.mT @ u
-    return q, np.einsum("cij,cij->c", gram, gram)
+        groups = [contrasts] if small else np.hsplit(contrasts, contrasts.shape[1])
+        return np.concatenate(_on_all_cores(moments, groups, len(self.cell)), axis=1)
+
+    def _corrected(self, weights: Floats) -> Floats:
+        """CR2's (I - H)^(-1/2) w, with H each participant's own block of the hat matrix."""
+
+        def correct(rows: Codes) -> Floats:
+            text, basis = self.text[rows][..., None], self.system_basis.take(rows, 0)
+            hat = basis @ basis.mT + (text == text.mT) * self.text_basis[rows][..., None] ** 2
+            return _inverse_root_times(hat, weights.take(rows, 0)).reshape(rows.size, -1)
+
+        return np.concatenate(_on_all_cores(correct, list(self._batches()), len(weights)))
+
+    def _batches(self) -> Iterator[Codes]:
+        """Runs of equally large participants, each as a row of their sittings."""
+        for size in np.unique(self.sizes).tolist():
+            rows = self.starts[self.sizes == size, None] + np.arange(size)
+            step = min(max(1, _BATCH_ENTRIES // size**2), _CACHED_PEOPLE)
+            yield from np.split(rows, range(step, len(rows), step))
+
+    def _project_all(self, a: Floats) -> tuple[Floats, Floats]:
+        """With u = Q'a for each participant: every u'u, and the squared norm of the sum of all uu'."""
+        people, texts = self.shape
+        slot = np.repeat(np.arange(people) * texts, self.sizes) + self.text
+        slots = slot + np.arange(len(a))[:, None] * people * texts
+        by_text = np.bincount(slots.ravel(), (a * self.text_basis).ravel(), len(a) * people * texts)
+        by_system = np.add.reduceat(a[:, None] * self.system_basis.T, self.starts, axis=2).mT
+        u = np.concatenate([by_text.reshape(len(a), people, texts), by_system], axis=2)
+        q = np.einsum("cgp,cgp->cg", u, u)
+        u *= np.sqrt(self.copies)[:, None]
+        gram = u @ u.mT if people < u.shape[2] else u.mT @ u
+        return q, np.einsum("cij,cij->c", gram, gram)
 
 
 class _LargeProjection:
     """The same for one contrast at a time, without a table of all participants by all texts."""
 
     def __init__(self, clusters: _Clusters) -> None:
-        self._clusters = clusters
-        self._shape = (len(clusters.sizes), int(clusters.text.max()) + 1)
-        person = np.repeat(np.arange(len(clusters.sizes)), clusters.sizes)
-        self._bounds = np.concatenate([[0], np.cumsum(clusters.sizes)])
+        self._clusters, (people, texts) = clusters, clusters.shape
+        person = np.repeat(np.arange(people), clusters.sizes)
+        self._bounds = np.append(clusters.starts, len(person))
         self._places = np.arange(len(person))
         self._scale = np.sqrt(clusters.copies)[person]
         # A visit is one person's entry for one text.
-        visits, self._visit = np.unique(person * self._shape[1] + clusters.text, return_inverse=True)
-        self._person, self._text = np.divmod(visits, self._shape[1])
-        self._visit_bounds = np.searchsorted(self._person, np.arange(self._shape[0] + 1))
-        self._pairs = None if len(visits) > 0.08 * math.prod(self._shape) else self._pair_visits()
+        visits, self._visit = np.unique(person * texts + clusters.text, return_inverse=True)
+        self._person, self._text = np.divmod(visits, texts)
+        self._visit_bounds = np.searchsorted(self._person, np.arange(people + 1))
+        self._pairs = None if len(visits) > 0.08 * people * texts else self._pair_visits()
 
     def __call__(self, a: Floats) -> tuple[Floats, Floats]:
         clusters, scaled = self._clusters, a[0] * self._scale
         by_system = sparse.csr_array((scaled, self._places, self._bounds)) @ clusters.system_basis
         visits = np.bincount(self._visit, scaled * clusters.text_basis)
-        by_text = sparse.csr_array((visits, self._text, self._visit_bounds), self._shape)
+        by_text = sparse.csr_array((visits, self._text, self._visit_bounds), clusters.shape)
         squares = visits**2
         q = np.bincount(self._person, squares) + np.einsum("gk,gk->g", by_system, by_system)
         if self._pairs is None:
@@ -314,14 +251,31 @@ class _LargeProjection:
         later = self._visit_bounds[self._person + 1] - place - 1
         first = np.repeat(place, later)
         second = np.arange(len(first)) + np.repeat(place + 1 + later - np.cumsum(later), later)
-        return first, second, pd.factorize(self._text[first] * self._shape[1] + self._text[second])[0]
+        return (
+            first,
+            second,
+            pd.factorize(self._text[first] * self._clusters.shape[1] + self._text[second])[0],
+        )
+
+
+def _inverse_root_times(hat: Floats, weights: Floats) -> Floats:
+    leverage = float(np.abs(hat).sum(axis=2).max())
+    if leverage < 0.2 and len(hat) > 40:
+        # With many people of little leverage, the binomial series reaches rounding error sooner.
+        total = weights
+        for power in range(math.ceil(math.log(1e-13, leverage)), 0, -1):
+            total = weights + (1 - 0.5 / power) * (hat @ total)
+        return total
+    values, vectors = np.linalg.eigh(hat)
+    scale = np.where(1 - values > _ZERO, 1 - values, np.inf) ** -0.5
+    return np.asarray(vectors @ (scale[..., None] * (vectors.mT @ weights)))
 
 
 def _square(block: ArrayLike) -> float:
     return float(np.square(block).sum())
 
 
-def _on_all_cores(work: Callable[[_Part], _Result], parts: Sequence[_Part], sittings: int) -> list[_Result]:
+def _on_all_cores(work: Callable[[Any], Floats], parts: Sequence[Any], sittings: int) -> list[Floats]:
     """numpy lets other threads run while it works. The parts must not depend on each other."""
     if len(parts) < 2 or sittings < _THREADS_FROM:
         return list(map(work, parts))

@@ -10,20 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.stats.comparison import Evidence
-from analysis.stats.decision import (
-    Interval,
-    NoWorse,
-    PairDifference,
-    RaceHistory,
-    Reason,
-    Trimmed,
-)
+from analysis.stats.decision import Interval, NoWorse, PairDifference, RaceHistory, Reason, Trimmed
 from analysis.stats.estimator import Floats
 from analysis.stats.rules import ALPHA, FINAL_LEVEL, Pair, Rules
-from analysis.stats.significance import JointTest, covering, holm, holm_level
+from analysis.stats.significance import Check, JointTest, covering, holm, holm_level
 from content.model.settings import Claim, Goal
-
-_ALLOWANCES = (Reason.LOST_READERS, Reason.UNREVIEWED)
 
 
 @dataclass(frozen=True)
@@ -32,15 +23,16 @@ class Family:
 
     A claim must pass `every` check that bears on it. The correction for many pairs is made once, in the
     `main` test: that over texts for a claim about similar texts, and else that on the study's own.
+    `only` takes the place of the evidence's checks.
     """
 
     evidence: Evidence
     rules: Rules
     race: RaceHistory | None = None
-    allowances: tuple[Reason, ...] = _ALLOWANCES
+    only: Sequence[Check] = ()
 
     def _test(self, *over_texts: bool) -> JointTest:
-        checks = [check for check in self.evidence.checks if check.allows_for in (None, *self.allowances)]
+        checks = self.only or [*self.evidence.checks, *self.evidence.lenient_checks]
         share = self.evidence.prior_share if self.rules.anytime else None
         return JointTest([check for check in checks if check.over_texts in over_texts], share)
 
@@ -125,10 +117,9 @@ class Family:
     @cached_property
     def _easier(self) -> tuple["Family", "Family", "Family"]:
         """Without the check on wording; without that on lost readers too; and on these texts alone."""
-        if all(check.allows_for is None for check in self.evidence.checks):
-            reviewed = plain = self
-        else:
-            reviewed, plain = (replace(self, allowances=_ALLOWANCES[:count]) for count in (1, 0))
+        checks = self.evidence.checks
+        reviewed = replace(self, only=checks) if self.evidence.lenient_checks else self
+        plain = replace(self, only=checks[:2]) if checks[2:] else reviewed
         return reviewed, plain, replace(plain, rules=replace(self.rules, claim=Claim.THESE_TEXTS))
 
     def _reason(self, index: int, *, at_margin: bool = False) -> Reason | None:
@@ -141,40 +132,30 @@ class Family:
         if math.isnan(self.evidence.differences.value[index]):
             return Reason.NOT_ENOUGH_DATA
         if math.isnan(self.p[index]):
-            return self.evidence.no_text_test[index]
+            return self.evidence.why_no_text_test(index)
         if passes[1]:
             return Reason.UNREVIEWED
-        if passes[2] and self.evidence.trimming.side[index] == (
-            1 if at_margin else self.evidence.direction[index]
-        ):
+        side = 1 if at_margin else self.evidence.direction[index]
+        if passes[2] and self.evidence.trimming.side[index] == side:
             return Reason.LOST_READERS
         return Reason.OTHER_TEXTS if passes[3] and not passes[2] else Reason.CHANCE
 
-    def _trimmed(self, index: int) -> Trimmed | None:
+    def _trimmed(self, plain_p: Floats) -> list[Trimmed | None]:
         """Only where the leader lost more readers, and has a lead to lose."""
         evidence, trimming = self.evidence, self.evidence.trimming
-        side = int(evidence.direction[index])
-        if trimming.side[index] != side or not self._plain_p[index] < ALPHA:
+        found: list[Trimmed | None] = [None] * len(plain_p)
+        for index in np.flatnonzero((trimming.side == evidence.direction) & (plain_p < ALPHA)):
+            check, untrimmed = evidence.checks[2], optional(self._easier[1].p)[index]
+            other, leader = trimming.losses[index][:: int(evidence.direction[index])]
+            sittings = round(float(trimming.share[index]) * (other.ended - other.lost), 2)
+            p = float(JointTest([check]).p_beyond(0, evidence.direction)[index])
+            found[index] = Trimmed(leader, other, sittings, float(check.found.value[index]), p, untrimmed)
+        return found
+
+    def _no_worse(self, index: int) -> NoWorse | None:
+        if not self.rules.margin or math.isnan(p := float(self._margin_test[0][index])):
             return None
-        other, leader = trimming.losses[index][::side]
-        sittings = round(float(trimming.share[index]) * (other.ended - other.lost), 2)
-        difference = float(evidence.checks[2].found.value[index])
-        return Trimmed(
-            leader,
-            other,
-            sittings,
-            difference,
-            float(self._trimmed_p[index]),
-            optional(self._easier[1].p[index : index + 1])[0],
-        )
-
-    @cached_property
-    def _plain_p(self) -> Floats:
-        return JointTest(self.evidence.checks[:1]).p_beyond(0, self.evidence.direction)
-
-    @cached_property
-    def _trimmed_p(self) -> Floats:
-        return JointTest(self.evidence.checks[2:3]).p_beyond(0, self.evidence.direction)
+        return NoWorse(p / 2, self._reason(index, at_margin=True))
 
     def pairs(self) -> tuple[PairDifference, ...]:
         evidence, margin, found = self.evidence, self.rules.margin, self.evidence.differences
@@ -184,44 +165,33 @@ class Family:
             # A lead can hold for new texts only if it holds for these.
             new = self._under(claim=Claim.SIMILAR_TEXTS)
             p_new, new_ends = np.maximum(new.p, self.p), covering(new.ends, self.ends)
-        figures = {
-            "difference": found.value,
-            "p_deciding": self.p,
-            "se": np.sqrt(found.variance),
-            "df": found.df,
-            "p": self._plain_p,
-            "p_holm": self._under(claim=Claim.THESE_TEXTS, anytime=False).p,
-            "p_anytime": self._under(claim=Claim.THESE_TEXTS, anytime=True).p,
-            "p_new_texts": p_new,
+        plain, indices = JointTest(evidence.checks[:1]), range(len(evidence.pairs))
+        plain_p = plain.p_beyond(0, evidence.direction)
+        columns: dict[str, Sequence[Any]] = {
+            "difference": optional(found.value),
+            "p_deciding": optional(self.p),
+            "interval": intervals(ends),
+            "reason": list(map(self._reason, indices)),
+            "se": optional(np.sqrt(found.variance)),
+            "df": optional(found.df),
+            "p": optional(plain_p),
+            "p_holm": optional(self._under(claim=Claim.THESE_TEXTS, anytime=False).p),
+            "p_anytime": optional(self._under(claim=Claim.THESE_TEXTS, anytime=True).p),
+            "p_new_texts": optional(p_new),
+            "ordinary_interval": intervals(plain.ends(ALPHA)),
+            "anytime_interval": intervals(JointTest(plain.checks, evidence.prior_share).ends(ALPHA)),
+            "new_texts_interval": intervals(new_ends),
+            "new_texts_withheld": list(map(evidence.why_no_text_test, indices)),
+            "shared_texts": evidence.shared_texts.tolist(),
+            "shared_stages": evidence.shared_stages.tolist(),
+            "trimmed": self._trimmed(plain_p),
+            "no_worse": list(map(self._no_worse, indices)),
+            "corrected": (~self._of_the_best).tolist(),
         }
-        ends_by_name = {
-            "interval": ends,
-            "ordinary_interval": JointTest(evidence.checks[:1]).ends(ALPHA),
-            "anytime_interval": JointTest(evidence.checks[:1], evidence.prior_share).ends(ALPHA),
-            "new_texts_interval": new_ends,
-        }
-        columns: dict[str, Sequence[Any]] = {name: optional(each) for name, each in figures.items()}
-        columns |= {name: intervals(each) for name, each in ends_by_name.items()}
-        pairs = []
-        for index, (a, b) in enumerate(evidence.pairs):
-            reason, no_worse = self._reason(index), None
-            if margin and not math.isnan(p := float(self._margin_test[0][index])):
-                no_worse = NoWorse(p / 2, self._reason(index, at_margin=True))
-            pairs.append(
-                PairDifference(
-                    a,
-                    b,
-                    winner=None if reason else b if evidence.direction[index] > 0 else a,
-                    reason=reason,
-                    no_worse=no_worse,
-                    corrected=not self._of_the_best[index],
-                    trimmed=self._trimmed(index),
-                    new_texts_withheld=evidence.no_text_test[index],
-                    shared_texts=int(evidence.shared_texts[index]),
-                    shared_stages=int(evidence.shared_stages[index]),
-                    **{name: column[index] for name, column in columns.items()},
-                )
-            )
+        pairs = [
+            PairDifference(a, b, **{name: column[index] for name, column in columns.items()})
+            for index, (a, b) in enumerate(evidence.pairs)
+        ]
         return self._within_the_race(pairs)
 
     def _within_the_race(self, pairs: list[PairDifference]) -> tuple[PairDifference, ...]:
@@ -234,7 +204,7 @@ class Family:
             (pair for pair in rivals if pair.winner == leader), key=lambda pair: pair.p_deciding or 0
         )
         untested: dict[str, Any] = dict.fromkeys(
-            ("winner", "p_deciding", "interval", "p_new_texts", "new_texts_interval")
+            ("p_deciding", "interval", "p_new_texts", "new_texts_interval")
         )
         withheld = replace(
             weakest, reason=Reason.RACE_RULES, new_texts_withheld=Reason.RACE_RULES, **untested

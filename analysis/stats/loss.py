@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,21 +25,20 @@ class Loss(NamedTuple):
         return self.lost / self.ended if self.ended else 0.0
 
 
-@dataclass(frozen=True)
 class Losses:
     """Sittings with and without a score, as stages by systems."""
 
-    kept: Floats
-    lost: Floats
-
-    @classmethod
-    def count(cls, factors: Factors, stages: Sequence[Hashable], systems: Sequence[str], lost: Lost) -> Self:
+    def __init__(
+        self, factors: Factors, stages: Sequence[Hashable], systems: Sequence[str], lost: Lost
+    ) -> None:
         """`stages` names the factors' stages. In a further one of `lost`, nobody was scored."""
         stages = list(dict.fromkeys([*stages, *(stage for stage, _ in lost)]))
         shape = (len(stages), len(systems))
         kept = np.bincount(factors.stages * len(systems) + factors.system, minlength=math.prod(shape))
-        gone = [lost.get((stage, system), 0) for stage in stages for system in systems]
-        return cls(kept.astype(np.float64).reshape(shape), np.array(gone, dtype=np.float64).reshape(shape))
+        self.kept = kept.reshape(shape)
+        self.lost = np.reshape(
+            [lost.get((stage, system), 0) for stage in stages for system in systems], shape
+        )
 
     def of(self, systems: Codes, stages: NDArray[np.bool_] | bool = True) -> list[Loss]:
         """`stages` has a column for each of `systems`."""
@@ -53,7 +51,6 @@ class Losses:
         return np.asarray(self.kept[:, a] * self.kept[:, b] > 0)
 
 
-@dataclass(frozen=True)
 class Trimming:
     """For each pair: the system that lost the smaller share gives up its lowest sittings (Lee, 2009).
 
@@ -61,34 +58,27 @@ class Trimming:
     `share` is that of the other's scored sittings which go, and `rise` is what its score gains.
     """
 
-    losses: list[tuple[Loss, Loss]]
-    side: Floats
-    share: Floats
-    rise: Floats
-    rise_variance: Floats
-
-    @classmethod
-    def of(cls, losses: Losses, factors: Factors, residuals: Floats, a: Codes, b: Codes) -> Self:
+    def __init__(self, losses: Losses, factors: Factors, residuals: Floats, a: Codes, b: Codes) -> None:
         # Within the stages that a pair shares, if any, since some crowds leave more readily than others.
         stages = losses.shared_stages(a, b)
         stages |= ~stages.any(axis=0)
-        both = list(zip(losses.of(a, stages), losses.of(b, stages), strict=True))
+        self.losses = list(zip(losses.of(a, stages), losses.of(b, stages), strict=True))
 
         @cache
         def ranked(system: int, within: tuple[bool, ...]) -> Floats:
             return np.sort(residuals[(factors.system == system) & np.array(within)[factors.stages]])
 
-        figures = np.zeros((4, len(both)))
-        for pair, (first, second) in enumerate(both):
+        figures = np.zeros((4, len(a)))
+        for pair, (first, second) in enumerate(self.losses):
             if first.share != second.share and first.lost < first.ended and second.lost < second.ended:
                 side, system = (1, a[pair]) if second.share > first.share else (-1, b[pair])
                 fewer, more = (first, second)[::side]
                 figures[:, pair] = side, *_trimmed(ranked(system, tuple(stages[:, pair])), more, fewer)
-        return cls(both, *figures)
+        self.side, self.share, self.rise, self._rise_variance = figures
 
     def applied_to(self, found: Estimates) -> Estimates:
         # One of the two systems is left with fewer sittings.
-        variance = found.variance * (1 + self.share / (1 - self.share) / 2) + self.rise_variance
+        variance = found.variance * (1 + self.share / (1 - self.share) / 2) + self._rise_variance
         return Estimates(found.value - self.side * self.rise, variance, found.df)
 
 

@@ -1,7 +1,5 @@
 """The test over texts: a paired t-test on the documents' differences, with readers' ability taken out."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
@@ -19,6 +17,7 @@ class ByText:
 
     def __init__(self, fit: Fit, document: Codes) -> None:
         self._fit, self._factors, self._document = fit, fit.factors, document
+        self._members = sparse.csr_array((np.ones(len(document)), (document, np.arange(len(document)))))
         self._counts = self._factors.per_cell()
         ability, self._unexplained, self._reader_variance = self._abilities()
         self._means, self._without_ability = (
@@ -28,41 +27,32 @@ class ByText:
 
     def differences(self, a: Codes, b: Codes) -> tuple[Estimates, Codes]:
         """Each b minus a, and how many documents the two share."""
-        value, weights, documents = self._mean(self._means[:, b] - self._means[:, a])
-        variance = self._variance(self._without_ability[:, b] - self._without_ability[:, a])
-        if self._reader_variance:
-            variance += self._reader_variance * self._imbalance(weights, a, b)
-        return Estimates(value, variance, _enough(documents) - 1), documents
+        gains = self._means[:, b] - self._means[:, a]
+        found, weights, documents = self._mean(self._without_ability[:, b] - self._without_ability[:, a])
+        ability = self._reader_variance and self._reader_variance * self._imbalance(weights, a, b)
+        value = (weights * np.nan_to_num(gains)).sum(axis=0)
+        return Estimates(value, found.variance + ability, found.df), documents
 
     def spread_of_systems(self) -> Estimates:
         """How far each system is from the average system, whose score on a text is that text's ease."""
         table = self._without_ability
         read = np.count_nonzero(self._counts, axis=1)
-        distances = table - (np.nansum(table, axis=1) / np.where(read > 1, read, np.nan))[:, None]
-        value, _, documents = self._mean(distances)
-        return Estimates(value, self._variance(distances), _enough(documents) - 1)
+        return self._mean(table - (np.nansum(table, axis=1) / np.where(read > 1, read, np.nan))[:, None])[0]
 
-    @cached_property
-    def _members(self) -> sparse.csr_array:
-        texts = np.arange(len(self._document))
-        return sparse.csr_array((np.ones(len(texts)), (self._document, texts)))
-
-    def _per_document(self, table: Floats) -> Floats:
-        """Sums. Where each text is its own document, the codes are the texts' own."""
-        return table if self._document[-1] == len(table) - 1 else np.asarray(self._members @ table)
-
-    def _mean(self, table: Floats) -> tuple[Floats, Floats, Codes]:
+    def _mean(self, table: Floats) -> tuple[Estimates, Floats, Codes]:
         """Of each column, with every document counting once: the mean, the texts' weights, the documents."""
         known = ~np.isnan(table)
-        texts = self._per_document(known.astype(np.float64))
+        texts = self._members @ known.astype(np.float64)
         documents = np.count_nonzero(texts, axis=0)
-        weights = known / np.maximum(texts[self._document], 1) / _enough(documents)
-        return (weights * np.nan_to_num(table)).sum(axis=0), weights, documents
-
-    def _variance(self, table: Floats) -> Floats:
-        mean, weights, documents = self._mean(table)
-        errors = self._per_document(weights * np.nan_to_num(table - mean))
-        return np.asarray((errors**2).sum(axis=0) * documents / (_enough(documents) - 1))
+        enough = np.where(documents >= MIN_SHARED_TEXTS, documents, np.nan)
+        weights = known / np.maximum(texts[self._document], 1) / enough
+        mean = (weights * np.nan_to_num(table)).sum(axis=0)
+        errors = self._members @ (weights * np.nan_to_num(table - mean))
+        return (
+            Estimates(mean, (errors**2).sum(axis=0) * enough / (enough - 1), enough - 1),
+            weights,
+            documents,
+        )
 
     def _abilities(self) -> tuple[Floats, Floats, float]:
         """For each sitting, its reader's ability as their other documents show it, and the share not shown.
@@ -96,7 +86,3 @@ class ByText:
             np.tile(pair, 2), signed**2 * factors.per_cell(self._unexplained).ravel()[cells], len(a)
         )
         return np.asarray(np.maximum(net - held, 0))
-
-
-def _enough(documents: Codes) -> Floats:
-    return np.where(documents >= MIN_SHARED_TEXTS, documents, np.nan)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from analysis.stats.decision import Reason
 from analysis.stats.estimator import Estimates, Floats
 from analysis.stats.rules import ALPHA
 
@@ -15,7 +14,7 @@ _UNPLANNED_PRIOR = 10
 
 
 class Check(NamedTuple):
-    """One estimate of each pair's difference. `allows_for` is what has been assumed at its worst.
+    """One estimate of each pair's difference.
 
     With `side`, it is only a bound: from below where that is 1, from above where it is -1, and else none.
     A bound is in doubt on one side alone, so its test is one-sided (Imbens and Manski, 2004).
@@ -23,7 +22,6 @@ class Check(NamedTuple):
 
     found: Estimates
     over_texts: bool = False
-    allows_for: Reason | None = None
     side: Floats | None = None
 
 
@@ -41,7 +39,7 @@ class JointTest:
     def p_beyond(self, bound: float, direction: Floats | int) -> Floats:
         """Twice the one-sided p-value for a difference above `bound` (direction 1), or below it (-1)."""
         each = []
-        for found, _, _, side in self.checks:
+        for found, _, side in self.checks:
             t = direction * (found.value - bound) / np.sqrt(found.variance)
             p = two_sided_p(t, found.df, self.prior_share)
             p = np.where(t > 0, p, 2 - p)
@@ -51,7 +49,7 @@ class JointTest:
     def ends(self, level: float) -> Floats:
         """A row of low ends, and a row of high ends."""
         ends = []
-        for found, _, _, side in self.checks:
+        for found, _, side in self.checks:
             critical = critical_value(level if side is None else 2 * level, found.df, self.prior_share)
             half = critical * np.sqrt(found.variance)
             low, high = found.value - half, found.value + half

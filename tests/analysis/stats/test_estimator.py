@@ -66,7 +66,9 @@ def test_readers_who_span_stages_agree_with_the_definition(seed, people, texts, 
     agrees_with_textbook(seed, people, texts, systems, 3, stages)
 
 
-def test_many_people_of_little_leverage_agree_with_the_definition():
+@pytest.mark.parametrize("batch", [45, 1000])
+def test_many_people_of_little_leverage_agree_with_the_definition(monkeypatch, batch):
+    monkeypatch.setattr(estimator, "_CACHED_PEOPLE", batch)
     assert np.isfinite(agrees_with_textbook(1, people=200, texts=4, systems=2, most=3).df).all()
 
 

@@ -46,9 +46,9 @@ def only_pair(dataset):
 def test_trimming_leaves_both_with_the_same_loss(first, second):
     kept = [loss.ended - loss.lost for loss in (first, second)]
     system = np.repeat([0, 1], kept)
-    factors = Factors(np.arange(len(system)), 0 * system, system, 2)
-    counted = Losses.count(factors, [""], "ab", {("", "a"): first.lost, ("", "b"): second.lost})
-    found = Trimming.of(counted, factors, np.linspace(-1, 1, len(system)), np.array([0]), np.array([1]))
+    factors = Factors(np.arange(len(system)), 0 * system, system, 2, 0 * system)
+    counted = Losses(factors, [""], "ab", {("", "a"): first.lost, ("", "b"): second.lost})
+    found = Trimming(counted, factors, np.linspace(-1, 1, len(system)), np.array([0]), np.array([1]))
     fewer, more = sorted((first.share, second.share))
     assert found.side[0] == np.sign(second.share - first.share)
     assert (1 - fewer) * (1 - found.share[0]) == pytest.approx(1 - more)
