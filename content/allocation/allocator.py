@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from random import Random
 
-from content.allocation.balance import completing, favouring, least_filled
+from content.allocation.balance import Balance
 from content.allocation.occupancy import Occupancy, Task
 from content.model.fingerprints import count_distinct
 from content.model.race import OPENING_ROUNDS, ROUNDS, Look
@@ -171,17 +171,18 @@ class Allocator:
         return Room(refused=Refused.WAIT if self._is_worth_waiting(reader) else Refused.FULL)
 
     def next_cell(self, reader: Applicant, room: Room, rng: Random) -> Cell:
-        study, fill, seen = self.study, self.fill, Counter(reader.systems)
+        study, fill = self.study, self.fill
+        balance = Balance(fill, Counter(reader.systems), rng)
         if study.settings.claim is Claim.SIMILAR_TEXTS:
-            return completing(room.cells, fill, seen, rng)
+            return balance.completing(room.cells)
         if self._goal is not Goal.BASELINE:
-            return least_filled(room.cells, fill, seen, rng)
+            return balance.least_filled(room.cells)
         wanted = self._wanted
         short = [
             cell for cell in room.cells if cell.system == NO_TEXT or fill.get(cell, 0) < wanted[cell.system]
         ]
         cells = short if any(cell.system != NO_TEXT for cell in short) else room.cells
-        return favouring(study.settings.baseline, study.baseline_weight, cells, fill, seen, rng)
+        return balance.favouring(cells, study.settings.baseline, study.baseline_weight)
 
     def next_task(self, cell: Cell, rng: Random) -> Task:
         if cell.system == NO_TEXT:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.stats.deciding import decide
 from analysis.stats.rules import Rules
-from content.allocation.balance import least_filled
+from content.allocation.balance import Balance
 from content.model.settings import Settings
 from content.model.study import Study, Text, Translation
 from content.questions.multiple_choice import MultipleChoice
@@ -40,7 +40,7 @@ def gather(model, cells, readers, texts_each, rng):
     for reader in readers:
         met, seen = set(), Counter()
         for _ in range(texts_each):
-            cell = least_filled([cell for cell in cells if cell.text not in met], fill, seen, rng)
+            cell = Balance(fill, seen, rng).least_filled([cell for cell in cells if cell.text not in met])
             fill[cell] += 1
             seen[cell.system] += 1
             met.add(cell.text)

@@ -4,7 +4,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from content.allocation.balance import least_filled
+from content.allocation.balance import Balance
 from content.model.study import Cell, Study
 from small_studies import edited, small_study
 
@@ -18,7 +18,7 @@ counts = st.integers(0, 3)
     st.randoms(),
 )
 def test_the_emptiest_cell_is_taken_and_among_those_the_system_seen_least(fill, seen, rng):
-    chosen = least_filled(fill, fill, seen, rng)
+    chosen = Balance(fill, seen, rng).least_filled(list(fill))
 
     emptiest = [cell for cell in fill if fill[cell] == min(fill.values())]
     assert chosen in emptiest
@@ -27,7 +27,7 @@ def test_the_emptiest_cell_is_taken_and_among_those_the_system_seen_least(fill, 
 
 def test_ties_go_to_chance():
     rng = Random(1)
-    chosen = Counter(least_filled(CELLS, {}, {}, rng) for _ in range(600))
+    chosen = Counter(Balance({}, {}, rng).least_filled(CELLS) for _ in range(600))
 
     assert all(50 < chosen[cell] < 150 for cell in CELLS)
 
