@@ -1,65 +1,34 @@
-"""Users, files, buttons, messages and chats, and their JSON in the Bot API."""
+"""What Telegram holds: users, files, messages, chats and taps, with their JSON in the Bot API."""
 
-import mimetypes
 import secrets
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
-from enum import StrEnum
-from typing import NamedTuple
+import time
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from bot.simulator.calls import ApiError, Json, bad_request
-from bot.simulator.text import Entity, write_entities
-from bot.simulator.updates import Notifier
-
-MOST_DATA_BYTES = 64
-MOST_IN_A_ROW = 8
-MOST_BUTTONS = 100
+from bot.simulator.calls import ApiError, Json
+from bot.simulator.updates import Notifier, QueuedUpdate, Updates
 
 
-class Button(NamedTuple):
+class InlineButton(NamedTuple):
     label: str
     data: str
 
 
-Keyboard = tuple[tuple[Button, ...], ...]
+Rows = tuple[tuple[InlineButton, ...], ...]
 
 
-def read_keyboard(markup: object) -> Keyboard:
-    """Buttons past the limits vanish without an error, as they do on Telegram."""
-    if not markup:
-        return ()
-    rows = markup.get("inline_keyboard") if isinstance(markup, dict) else None
-    if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
-        raise bad_request("can't parse reply keyboard markup JSON object")
-    keyboard = []
-    room = MOST_BUTTONS
-    for row in rows:
-        if buttons := tuple(map(_read_button, row))[: min(MOST_IN_A_ROW, room)]:
-            keyboard.append(buttons)
-            room -= len(buttons)
-    return tuple(keyboard)
-
-
-def _read_button(button: object) -> Button:
-    match button:
-        case {"text": str(label), "callback_data": str(data)} if label:
-            if not 1 <= len(data.encode(errors="replace")) <= MOST_DATA_BYTES:
-                raise bad_request("BUTTON_DATA_INVALID")
-            return Button(label, data)
-    raise bad_request("can't parse inline keyboard button: it needs text and callback_data")
-
-
-@dataclass(frozen=True, slots=True)
-class User:
+class User(NamedTuple):
     id: int
-    first_name: str
+    first_name: str = "Reader"
     last_name: str = ""
     username: str = ""
     language_code: str = ""
     is_bot: bool = False
 
     def to_json(self) -> Json:
-        return {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != ""}
+        return {name: value for name, value in self._asdict().items() if value != ""}
 
 
 BOT = User(7_000_000_001, "Matura", username="matura_demo_bot", is_bot=True)
@@ -69,20 +38,13 @@ ANONYMOUS = User(1_087_968_824, "Group", username="GroupAnonymousBot", is_bot=Tr
 GENERAL = 1
 
 
-class FileKind(StrEnum):
-    DOCUMENT = "document"
-    PHOTO = "photo"
-    STICKER = "sticker"
-    VOICE = "voice"
-
-
 @dataclass(frozen=True, slots=True)
 class File:
     name: str
     content: bytes = field(repr=False)
-    kind: FileKind = FileKind.DOCUMENT
-    width: int = 0
-    height: int = 0
+    # Its field in a message, and what the Bot API says of a file of that kind.
+    kind: str = "document"
+    details: Json = field(default_factory=dict)
     id: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @property
@@ -90,27 +52,19 @@ class File:
         return {"file_id": self.id, "file_unique_id": self.id[:12], "file_size": len(self.content)}
 
     def to_json(self) -> Json | list[Json]:
-        size = {"width": self.width, "height": self.height}
-        match self.kind:
-            case FileKind.DOCUMENT:
-                media_type = mimetypes.guess_type(self.name)[0] or "application/octet-stream"
-                return self.identity | {"file_name": self.name, "mime_type": media_type}
-            case FileKind.PHOTO:
-                return [self.identity | size]
-            case FileKind.STICKER:
-                return self.identity | size | {"type": "regular", "is_animated": False, "is_video": False}
-            case FileKind.VOICE:
-                return self.identity | {"duration": 1}
+        json = self.identity | (self.details or {"file_name": self.name})
+        # A photo comes as a list of sizes.
+        return [json] if self.kind == "photo" else json
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class ChatMessage:
     """One version of a message; an edit makes another. With a file, `text` is the caption."""
 
     sender: User
     text: str = ""
-    entities: tuple[Entity, ...] = ()
-    keyboard: Keyboard = ()
+    entities: list[Json] = field(default_factory=list)
+    keyboard: Rows = ()
     file: File | None = None
     protected: bool = False
     # The forum topic; None in General.
@@ -130,7 +84,7 @@ class Message:
         return self.edited_at or self.sent_at
 
     @property
-    def buttons(self) -> tuple[Button, ...]:
+    def buttons(self) -> tuple[InlineButton, ...]:
         return tuple(button for row in self.keyboard for button in row)
 
     def __str__(self) -> str:
@@ -143,7 +97,7 @@ class Message:
         rows = [[{"text": label, "callback_data": data} for label, data in row] for row in self.keyboard]
         optional = {
             text: self.text,
-            entities: write_entities(self.text, self.entities) if self.entities else None,
+            entities: self.entities,
             "reply_markup": {"inline_keyboard": rows} if rows else None,
             "has_protected_content": self.protected,
             "message_thread_id": self.thread,
@@ -152,24 +106,21 @@ class Message:
             "edit_date": int(self.edited_at or 0),
         }
         if self.file:
-            optional[self.file.kind.value] = self.file.to_json()
+            optional[self.file.kind] = self.file.to_json()
         return {
             "message_id": self.id,
-            "from": BOT_JSON if self.from_bot else self.sender.to_json(),
+            "from": self.sender.to_json(),
             "chat": chat.json,
             "date": int(self.sent_at),
             **{name: value for name, value in optional.items() if value},
         }
 
 
-BOT_JSON = BOT.to_json()
-
-
 class Chat:
-    def __init__(self, json: Json, now: Callable[[], float], changes: Notifier) -> None:
+    def __init__(self, json: Json, state: "TelegramState") -> None:
         self.json = json
         self.id: int = json["id"]
-        self.changes = changes
+        self.changes = Notifier(state.changes)
         self.revision = 0
         # A bot cannot write first.
         self.known_to_bot = False
@@ -177,27 +128,26 @@ class Chat:
         self.refusal: ApiError | None = None
         # A forum's topics by id, and whether each is open. Empty in any other chat.
         self.topics: dict[int, bool] = {GENERAL: True} if json.get("is_forum") else {}
-        self._now = now
+        self._now = state.now
         self._last_id = 0
-        self._messages: dict[int, Message] = {}
-        self._cards: dict[int, Message] = {}
+        self._messages: dict[int, ChatMessage] = {}
 
     @property
     def is_private(self) -> bool:
         return self.id > 0
 
     @property
-    def messages(self) -> list[Message]:
+    def messages(self) -> list[ChatMessage]:
         """What the chat shows now, oldest first."""
         return list(self._messages.values())
 
     @property
-    def card(self) -> Message | None:
+    def card(self) -> ChatMessage | None:
         """The message with buttons that was last sent or edited."""
-        return next(reversed(self._cards.values()), None)
+        return max((one for one in self.messages if one.keyboard), key=attrgetter("revision"), default=None)
 
     @property
-    def last(self) -> Message | None:
+    def last(self) -> ChatMessage | None:
         """The bot's message that was last sent or edited."""
         return next(reversed(self.written_since(0)), None)
 
@@ -205,10 +155,10 @@ class Chat:
     def transcript(self) -> str:
         return "\n\n".join(map(str, self._messages.values()))
 
-    def written_since(self, revision: int) -> list[Message]:
+    def written_since(self, revision: int) -> list[ChatMessage]:
         """What the bot has sent or edited since then, in that order."""
         found = [each for each in self._messages.values() if each.revision > revision and each.from_bot]
-        return sorted(found, key=lambda message: message.revision)
+        return sorted(found, key=attrgetter("revision"))
 
     def create_topic(self) -> int:
         """A topic has the id of the service message that opened it."""
@@ -225,29 +175,65 @@ class Chat:
             if message.thread == thread:
                 self.delete(message.id)
 
-    def find(self, message_id: int) -> Message | None:
+    def find(self, message_id: int) -> ChatMessage | None:
         return self._messages.get(message_id)
 
-    def add(self, message: Message) -> Message:
+    def add(self, message: ChatMessage) -> ChatMessage:
         self._last_id += 1
-        return self._show(replace(message, id=self._last_id, sent_at=self._now(), revision=self.revision + 1))
+        return self._show(message, id=self._last_id, sent_at=self._now())
 
-    def edit(self, message: Message) -> Message:
-        return self._show(replace(message, edited_at=self._now(), revision=self.revision + 1))
+    def edit(self, message: ChatMessage) -> ChatMessage:
+        return self._show(message, edited_at=self._now())
 
     def delete(self, message_id: int) -> None:
         del self._messages[message_id]
-        self._cards.pop(message_id, None)
-        self.touch()
-
-    def touch(self) -> None:
-        self.revision += 1
         self.changes.announce()
 
-    def _show(self, message: Message) -> Message:
-        self._messages[message.id] = message
-        self._cards.pop(message.id, None)
-        if message.keyboard:
-            self._cards[message.id] = message
-        self.touch()
-        return message
+    def _show(self, message: ChatMessage, **changes: Any) -> ChatMessage:
+        self.revision += 1
+        shown = replace(message, revision=self.revision, **changes)
+        self._messages[shown.id] = shown
+        self.changes.announce()
+        return shown
+
+
+@dataclass(slots=True)
+class Tap:
+    chat: Chat
+    data: str
+    update: QueuedUpdate
+    answered_at: float | None = None
+    toast: str = ""
+
+    @property
+    def at(self) -> float:
+        return self.update.at
+
+    @property
+    def answered(self) -> bool:
+        return self.answered_at is not None
+
+
+class TelegramState:
+    def __init__(self) -> None:
+        self.changes = Notifier()
+        self.updates = Updates(self.now, self.changes)
+        # Commands and their descriptions, by chat and language. With no chat, they are everyone's.
+        self.menus: dict[tuple[int | None, str], dict[str, str]] = {}
+        self.chats: dict[int, Chat] = {}
+        self.files: dict[str, File] = {}
+        # Set to act as a self-hosted server with `--local`, which keeps files in this folder.
+        self.local_folder: Path | None = None
+        self.unanswered: dict[str, Tap] = {}
+        self._epoch = time.time() - time.perf_counter()
+
+    def now(self) -> float:
+        """Unix time that never runs backwards."""
+        return self._epoch + time.perf_counter()
+
+    def skip(self, seconds: float) -> None:
+        """Move Telegram's clock forward: updates age, and flood control forgets."""
+        self._epoch += seconds
+
+    def add_chat(self, json: Json) -> Chat:
+        return self.chats.setdefault(json["id"], Chat(json, self))

@@ -2,21 +2,24 @@
 
 import io
 import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from PIL import Image
 
-from bot.simulator.calls import ApiError, Json, bad_request, query_too_old
-from bot.simulator.chats import BOT, GENERAL, Chat, File, FileKind, Message, read_keyboard
-from bot.simulator.faults import FloodControl
-from bot.simulator.state import TelegramState
-from bot.simulator.text import Entity, as_delivered, parse_html, read_entities
+from bot.simulator.calls import ApiError, FloodControl, Json, bad_request, query_too_old
+from bot.simulator.chats import BOT, GENERAL, Chat, ChatMessage, File, InlineButton, Rows, TelegramState
+from bot.simulator.text import as_delivered, parse_html
 from bot.simulator.updates import BATCH
 
 LONGEST_MESSAGE = 4096
 LONGEST_CAPTION = 1024
 LONGEST_TOAST = 200
+MOST_DATA_BYTES = 64
+MOST_IN_A_ROW = 8
+MOST_BUTTONS = 100
+MOST_COMMANDS = 100
 LARGEST_UPLOAD = 50_000_000
 LARGEST_PHOTO = 10_000_000
 LARGEST_DOWNLOAD = 20 * 2**20
@@ -31,13 +34,13 @@ class Methods:
         self._immediate: dict[str, Callable[[Json], object]] = {
             "getMe": lambda params: BOT.to_json(),
             "setWebhook": self._set_webhook,
-            "deleteWebhook": lambda params: self._set_webhook(params | {"url": ""}),
+            "deleteWebhook": lambda params: self._set_webhook({}),
             "getWebhookInfo": self._get_webhook_info,
-            "sendMessage": self._send_message,
-            "sendDocument": lambda params: self._send_file(params, FileKind.DOCUMENT),
-            "sendPhoto": lambda params: self._send_file(params, FileKind.PHOTO),
-            "editMessageText": self._edit_text,
-            "editMessageReplyMarkup": self._edit_keyboard,
+            "sendMessage": lambda params: self._send(params, ChatMessage(BOT, *_message_text(params))),
+            "sendDocument": lambda params: self._send_file(params, "document"),
+            "sendPhoto": lambda params: self._send_file(params, "photo"),
+            "editMessageText": lambda params: self._edit(params, *_message_text(params)),
+            "editMessageReplyMarkup": self._edit,
             "answerCallbackQuery": self._answer_tap,
             "getFile": self._get_file,
             "setMyCommands": self._set_commands,
@@ -55,9 +58,8 @@ class Methods:
         updates = self._state.updates
         if isinstance(allowed := params.get("allowed_updates"), list):
             updates.allowed = allowed
-        return await updates.poll(
-            integer(params, "offset"), integer(params, "limit", BATCH), integer(params, "timeout")
-        )
+        limit = integer(params, "limit", BATCH)
+        return await updates.poll(integer(params, "offset"), limit, integer(params, "timeout"))
 
     def _set_webhook(self, params: Json) -> bool:
         """The address is only remembered: the simulator never connects to anything."""
@@ -65,56 +67,37 @@ class Methods:
         return True
 
     def _get_webhook_info(self, params: Json) -> Json:
-        updates = self._state.updates
-        return {
-            "url": updates.webhook,
-            "has_custom_certificate": False,
-            "pending_update_count": len(updates.pending),
-        }
+        url, pending = self._state.updates.webhook, len(self._state.updates.pending)
+        return {"url": url, "has_custom_certificate": False, "pending_update_count": pending}
 
-    def _send_message(self, params: Json) -> Json:
-        return self._send(params, Message(BOT, *_message_text(params)))
-
-    def _send_file(self, params: Json, kind: FileKind) -> Json:
+    def _send_file(self, params: Json, kind: str) -> Json:
         caption, entities = _formatted(params, "caption", "caption_entities")
         if len(caption) > LONGEST_CAPTION:
             raise bad_request("message caption is too long")
         file = _attachment(params, kind)
         self._state.files[file.id] = file
-        return self._send(params, Message(BOT, caption, entities, file=file))
+        return self._send(params, ChatMessage(BOT, caption, entities, file=file))
 
-    def _send(self, params: Json, message: Message) -> Json:
-        keyboard = read_keyboard(params.get("reply_markup"))
-        chat = self._writable_chat(params)
+    def _send(self, params: Json, message: ChatMessage) -> Json:
+        chat, keyboard = self._writable_chat(params), _keyboard(params)
         thread = _open_topic(chat, integer(params, "message_thread_id"))
         self._check_flood_limits(chat)
-        message = replace(
-            message, keyboard=keyboard, protected=flag(params, "protect_content"), thread=thread
-        )
-        return chat.add(message).to_json(chat)
+        protected = string(params, "protect_content").lower() in ("true", "yes", "1")
+        return chat.add(replace(message, keyboard=keyboard, protected=protected, thread=thread)).to_json(chat)
 
-    def _edit_text(self, params: Json) -> Json:
-        text, entities = _message_text(params)
-        chat, old = self._editable(params)
-        if old.file:
-            raise bad_request("there is no text in the message to edit")
-        keyboard = read_keyboard(params.get("reply_markup"))
-        return self._edit(chat, old, replace(old, text=text, entities=entities, keyboard=keyboard))
-
-    def _edit_keyboard(self, params: Json) -> Json:
-        chat, old = self._editable(params)
-        return self._edit(chat, old, replace(old, keyboard=read_keyboard(params.get("reply_markup"))))
-
-    def _editable(self, params: Json) -> tuple[Chat, Message]:
+    def _edit(self, params: Json, text: str = "", entities: list[Json] | None = None) -> Json:
+        """With no text, only the buttons change."""
         chat = self._writable_chat(params)
-        message = chat.find(integer(params, "message_id"))
-        if not message:
+        old = chat.find(integer(params, "message_id"))
+        if not old:
             raise bad_request("message to edit not found")
-        if not message.from_bot:
+        if not old.from_bot:
             raise bad_request("message can't be edited")
-        return chat, message
-
-    def _edit(self, chat: Chat, old: Message, new: Message) -> Json:
+        if text and old.file:
+            raise bad_request("there is no text in the message to edit")
+        new = replace(old, keyboard=_keyboard(params))
+        if text:
+            new = replace(new, text=text, entities=entities or [])
         self._check_flood_limits(chat)
         if new == old:
             raise bad_request(
@@ -156,7 +139,12 @@ class Methods:
                 raise bad_request("can't parse BotCommandScope")
         if self._flood:
             self._flood.admit_menu(self._state.now())
-        self._state.menus.set(chat, string(params, "language_code"), params.get("commands"))
+        language, commands = string(params, "language_code"), params.get("commands")
+        if not re.fullmatch("([a-z]{2})?", language):
+            raise bad_request("invalid language code specified")
+        if not isinstance(commands, list) or len(commands) > MOST_COMMANDS:
+            raise bad_request(f"expected an Array of at most {MOST_COMMANDS} BotCommand")
+        self._state.menus[chat, language] = dict(map(_command, commands))
         return True
 
     def _known_chat(self, chat_id: int) -> Chat:
@@ -187,7 +175,7 @@ def _open_topic(chat: Chat, thread: int) -> int | None:
     return thread or None
 
 
-def _message_text(params: Json) -> tuple[str, tuple[Entity, ...]]:
+def _message_text(params: Json) -> tuple[str, list[Json]]:
     text, entities = _formatted(params, "text", "entities")
     if not text:
         raise bad_request("message text is empty")
@@ -196,17 +184,17 @@ def _message_text(params: Json) -> tuple[str, tuple[Entity, ...]]:
     return text, entities
 
 
-def _formatted(params: Json, text_name: str, entities_name: str) -> tuple[str, tuple[Entity, ...]]:
-    text = string(params, text_name)
+def _formatted(params: Json, text_name: str, entities_name: str) -> tuple[str, list[Json]]:
+    text, entities = string(params, text_name), params.get(entities_name, [])
     match string(params, "parse_mode").lower():
         case "html":
             return as_delivered(*parse_html(text))
-        case "":
-            return as_delivered(text, read_entities(text, params.get(entities_name, [])))
-    raise bad_request("unsupported parse_mode")
+        case "" if isinstance(entities, list):
+            return as_delivered(text, entities)
+    raise bad_request("unsupported parse_mode or entities")
 
 
-def _attachment(params: Json, kind: FileKind) -> File:
+def _attachment(params: Json, kind: str) -> File:
     file = params.get(kind)
     if not isinstance(file, File):
         raise bad_request(f"there is no {kind} in the request")
@@ -214,7 +202,7 @@ def _attachment(params: Json, kind: FileKind) -> File:
         raise bad_request("file must be non-empty")
     if len(file.content) > LARGEST_UPLOAD:
         raise ApiError(413, "Request Entity Too Large")
-    if kind is not FileKind.PHOTO:
+    if kind != "photo":
         return file
     if len(file.content) > LARGEST_PHOTO:
         raise bad_request("file is too big for a photo")
@@ -224,7 +212,41 @@ def _attachment(params: Json, kind: FileKind) -> File:
         raise bad_request("IMAGE_PROCESS_FAILED") from None
     if width + height > 10_000 or max(width, height) > 20 * min(width, height):
         raise bad_request("PHOTO_INVALID_DIMENSIONS")
-    return replace(file, kind=FileKind.PHOTO, width=width, height=height)
+    return replace(file, kind=kind, details={"width": width, "height": height})
+
+
+def _keyboard(params: Json) -> Rows:
+    """Buttons past the limits vanish without an error, as they do on Telegram."""
+    markup = params.get("reply_markup") or {"inline_keyboard": []}
+    rows = markup.get("inline_keyboard") if isinstance(markup, dict) else None
+    if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
+        raise bad_request("can't parse reply keyboard markup JSON object")
+    keyboard, room = [], MOST_BUTTONS
+    for row in rows:
+        if buttons := tuple(map(_button, row))[: min(MOST_IN_A_ROW, room)]:
+            keyboard.append(buttons)
+            room -= len(buttons)
+    return tuple(keyboard)
+
+
+def _button(button: object) -> InlineButton:
+    match button:
+        case {"text": str(label), "callback_data": str(data)} if label:
+            if not 1 <= len(data.encode(errors="replace")) <= MOST_DATA_BYTES:
+                raise bad_request("BUTTON_DATA_INVALID")
+            return InlineButton(label, data)
+    raise bad_request("can't parse inline keyboard button: it needs text and callback_data")
+
+
+def _command(command: object) -> tuple[str, str]:
+    match command:
+        case {"command": str(name), "description": str(description)}:
+            if not re.fullmatch("/?[a-z0-9_]{1,32}", name):
+                raise bad_request("BOT_COMMAND_INVALID")
+            if not 1 <= len(description.strip()) <= 256:
+                raise bad_request("BOT_COMMAND_DESCRIPTION_INVALID")
+            return name.removeprefix("/"), description.strip()
+    raise bad_request("can't parse BotCommand")
 
 
 def string(params: Json, name: str) -> str:
@@ -235,7 +257,3 @@ def string(params: Json, name: str) -> str:
 def integer(params: Json, name: str, default: int = 0) -> int:
     value = params.get(name, default)
     return int(value) if isinstance(value, int | float) else default
-
-
-def flag(params: Json, name: str) -> bool:
-    return str(params.get(name)).lower() in ("true", "yes", "1")

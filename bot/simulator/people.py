@@ -3,34 +3,32 @@
 import itertools
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from bot.simulator.calls import ApiError, Json, bad_request
-from bot.simulator.chats import ANONYMOUS, BOT, Chat, File, FileKind, Message, User
-from bot.simulator.state import Tap, TelegramState
+from bot.simulator.chats import ANONYMOUS, BOT, Chat, ChatMessage, File, Tap, TelegramState, User
 from bot.simulator.text import as_delivered
-from bot.simulator.updates import Update
+from bot.simulator.updates import QueuedUpdate
 
 T = TypeVar("T")
 START_PAYLOAD = re.compile(r"[A-Za-z0-9_-]{1,64}")
 COMMAND = re.compile(r"/\w+(?:@(\w+))?(?:\s|$)")
+MEMBER, LEFT, KICKED = {"status": "member"}, {"status": "left"}, {"status": "kicked", "until_date": 0}
 DEFAULT_TIMEOUT = 10.0
 _query_ids = itertools.count(4_000_000_000_000_000_000)
 
 
+@dataclass(eq=False)
 class Person:
     """A user in one chat: their private one, or a group (see `inside`)."""
 
-    def __init__(
-        self, state: TelegramState, user: User, chat: Chat, thread: int | None = None, anonymous: bool = False
-    ) -> None:
-        self.user = user
-        self.chat = chat
-        self.taps: list[Tap] = []
-        self._state = state
-        self._thread = thread
-        self._anonymous = anonymous
+    _state: TelegramState
+    user: User
+    chat: Chat
+    _thread: int | None = None
+    _anonymous: bool = False
+    taps: list[Tap] = field(default_factory=list)
 
     @property
     def id(self) -> int:
@@ -38,40 +36,42 @@ class Person:
 
     @property
     def menu(self) -> dict[str, str]:
-        """The commands that Telegram offers them here, with descriptions."""
-        return self._state.menus.seen_by(self.user, self.chat)
+        """The commands that Telegram offers them here, with descriptions. A chat's own win."""
+        scopes = itertools.product((self.chat.id, None), (self.user.language_code.partition("-")[0], ""))
+        return next(filter(None, map(self._state.menus.get, scopes)), {})
 
     def inside(self, group: Chat, *, thread: int | None = None, anonymous: bool = False) -> "Person":
         """An anonymous admin's messages come from a stand-in account. Their taps come from their own."""
         return Person(self._state, self.user, group, thread, anonymous)
 
-    def send(self, text: str) -> Message:
-        return self._post(Message(self.user, *as_delivered(text)))
+    def send(self, text: str) -> ChatMessage:
+        return self._post(text)
 
-    def open_link(self, payload: str) -> Message:
+    def open_link(self, payload: str) -> ChatMessage:
         """Follow `t.me/<bot>?start=<payload>`."""
         return self.send(f"/start {payload}" if START_PAYLOAD.fullmatch(payload) else "/start")
 
-    def send_document(self, name: str, content: bytes, caption: str = "") -> Message:
-        return self._post(Message(self.user, *as_delivered(caption), file=File(name, content)))
+    def send_document(self, name: str, content: bytes, caption: str = "") -> ChatMessage:
+        return self._post(caption, File(name, content))
 
-    def send_sticker(self) -> Message:
-        return self._post(Message(self.user, file=File("sticker.webp", b"RIFF", FileKind.STICKER, 512, 512)))
+    def send_sticker(self) -> ChatMessage:
+        details = {"width": 512, "height": 512, "type": "regular", "is_animated": False, "is_video": False}
+        return self._post("", File("sticker.webp", b"RIFF", "sticker", details))
 
-    def send_voice(self) -> Message:
-        return self._post(Message(self.user, file=File("voice.ogg", b"OggS", FileKind.VOICE)))
+    def send_voice(self) -> ChatMessage:
+        return self._post("", File("voice.ogg", b"OggS", "voice", {"duration": 1}))
 
-    def edit(self, message: Message, text: str) -> Message:
+    def edit(self, message: ChatMessage, text: str) -> ChatMessage:
         text, entities = as_delivered(text)
-        edited = self.chat.edit(replace(message, text=text, entities=entities))
-        self._tell_bot("edited_message", edited)
-        return edited
+        return self._tell_bot(
+            "edited_message", self.chat.edit(replace(message, text=text, entities=entities))
+        )
 
-    def delete(self, message: Message) -> None:
+    def delete(self, message: ChatMessage) -> None:
         """The bot is not told. Its edits then fail, and a tap brings it an InaccessibleMessage."""
         self.chat.delete(message.id)
 
-    def tap(self, button: int | str = 0, on: Message | None = None) -> Tap:
+    def tap(self, button: int | str = 0, on: ChatMessage | None = None) -> Tap:
         """Tap by position or label, on the live card or on any message as it once was."""
         message = on or self.chat.card
         for position, each in enumerate(message.buttons if message else ()):
@@ -79,7 +79,7 @@ class Person:
                 return self.tap_data(each.data, message)
         raise LookupError(f"No button {button!r} on:\n{message}")
 
-    def tap_data(self, data: str, on: Message | None = None) -> Tap:
+    def tap_data(self, data: str, on: ChatMessage | None = None) -> Tap:
         """Send any button data, as a modified client can."""
         message = on or self.chat.card or self.chat.last
         message_id = message.id if message else 1
@@ -98,17 +98,15 @@ class Person:
         self.taps.append(tap)
         return tap
 
-    def block(self) -> Update:
+    def block(self) -> QueuedUpdate:
         """Block the bot, or remove it from the group."""
-        if self.chat.is_private:
-            self.chat.refusal = ApiError(403, "Forbidden: bot was blocked by the user")
-        else:
-            self.chat.refusal = ApiError(403, "Forbidden: bot was kicked from the group chat")
-        return self._change_membership("member", "kicked")
+        how = "blocked by the user" if self.chat.is_private else "kicked from the group chat"
+        self.chat.refusal = ApiError(403, f"Forbidden: bot was {how}")
+        return self._change_membership(MEMBER, KICKED)
 
-    def unblock(self) -> Update:
+    def unblock(self) -> QueuedUpdate:
         self.chat.refusal = None
-        return self._change_membership("kicked", "member")
+        return self._change_membership(KICKED, MEMBER)
 
     def deactivate(self) -> None:
         """Delete the account. The bot finds out when it next writes."""
@@ -122,7 +120,7 @@ class Person:
             json |= {"id": json["id"] - 10**12, "type": "supergroup", "is_forum": True}
         group = self._state.add_chat(json)
         group.known_to_bot = True
-        self.inside(group)._change_membership("left", "member")
+        self.inside(group)._change_membership(LEFT, MEMBER)
         return group
 
     def upgrade_group(self, group: Chat) -> Chat:
@@ -134,7 +132,7 @@ class Person:
         )
         notices = {group: {"migrate_to_chat_id": upgraded.id}, upgraded: {"migrate_from_chat_id": group.id}}
         for chat, notice in notices.items():
-            self._state.updates.push("message", chat.add(Message(self.user)).to_json(chat) | notice)
+            self._state.updates.push("message", chat.add(ChatMessage(self.user)).to_json(chat) | notice)
         return upgraded
 
     async def until(self, condition: Callable[[], T | None], timeout: float | None = DEFAULT_TIMEOUT) -> T:
@@ -145,8 +143,8 @@ class Person:
             raise TimeoutError(f"Waited {timeout} s in this chat:\n\n{self.chat.transcript}") from None
 
     async def next_card(
-        self, after: Message | None = None, timeout: float | None = DEFAULT_TIMEOUT
-    ) -> Message:
+        self, after: ChatMessage | None = None, timeout: float | None = DEFAULT_TIMEOUT
+    ) -> ChatMessage:
         """The live card, once there is one newer than `after`."""
         revision = after.revision if after else 0
         return await self.until(
@@ -154,34 +152,34 @@ class Person:
         )
 
     async def next_message(
-        self, after: Message | None = None, containing: str = "", timeout: float | None = DEFAULT_TIMEOUT
-    ) -> Message:
+        self, after: ChatMessage | None = None, containing: str = "", timeout: float | None = DEFAULT_TIMEOUT
+    ) -> ChatMessage:
         """The first message with these words that the bot sends or edits later than `after`."""
 
-        def found() -> Message | None:
+        def found() -> ChatMessage | None:
             written = self.chat.written_since(after.revision if after else 0)
             return next((message for message in written if containing in message.text), None)
 
         return await self.until(found, timeout)
 
-    async def ask(self, text: str, timeout: float | None = DEFAULT_TIMEOUT) -> Message:
+    async def ask(self, text: str, timeout: float | None = DEFAULT_TIMEOUT) -> ChatMessage:
         """Send this, and wait for the bot's next message."""
         return await self.next_message(self.send(text), timeout=timeout)
 
-    def _post(self, message: Message) -> Message:
-        if message.file:
-            self._state.files[message.file.id] = message.file
+    def _post(self, text: str, file: File | None = None) -> ChatMessage:
+        if file:
+            self._state.files[file.id] = file
         self.chat.known_to_bot = True
         sender = ANONYMOUS if self._anonymous else self.user
-        message = self.chat.add(replace(message, sender=sender, thread=self._thread))
-        self._tell_bot("message", message)
-        return message
+        message = ChatMessage(sender, *as_delivered(text), file=file, thread=self._thread)
+        return self._tell_bot("message", self.chat.add(message))
 
-    def _tell_bot(self, kind: str, message: Message) -> None:
+    def _tell_bot(self, kind: str, message: ChatMessage) -> ChatMessage:
         if self.chat.is_private or self._passes_privacy_mode(message):
             self._state.updates.push(kind, message.to_json(self.chat))
+        return message
 
-    def _passes_privacy_mode(self, message: Message) -> bool:
+    def _passes_privacy_mode(self, message: ChatMessage) -> bool:
         """In a group, a bot hears commands that name it, and bare ones if it was the last bot to write."""
         command = COMMAND.match(message.text)
         if not command:
@@ -191,17 +189,12 @@ class Person:
         bots = [one.sender for one in self.chat.messages if one.sender.is_bot and one.sender is not ANONYMOUS]
         return bots[-1:] == [BOT]
 
-    def _change_membership(self, old: str, new: str) -> Update:
-        def member(status: str) -> Json:
-            return {"status": status, "user": BOT.to_json()} | (
-                {"until_date": 0} if status == "kicked" else {}
-            )
-
+    def _change_membership(self, old: Json, new: Json) -> QueuedUpdate:
         change = {
             "chat": self.chat.json,
             "from": self.user.to_json(),
             "date": int(self._state.now()),
-            "old_chat_member": member(old),
-            "new_chat_member": member(new),
+            "old_chat_member": {"user": BOT.to_json(), **old},
+            "new_chat_member": {"user": BOT.to_json(), **new},
         }
         return self._state.updates.push("my_chat_member", change)

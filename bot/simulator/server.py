@@ -11,12 +11,10 @@ from urllib.parse import unquote
 
 from aiohttp import web
 
-from bot.simulator.calls import ApiError, Call, Json, bad_request, query_too_old, too_many_requests
-from bot.simulator.chats import BOT, File, User
-from bot.simulator.faults import Fault, FaultPlan, FaultRule, FloodControl, FloodLimits
+from bot.simulator.calls import ApiError, Call, Fault, FaultPlan, FloodControl, FloodLimits, Json, bad_request
+from bot.simulator.chats import BOT, File, TelegramState, User
 from bot.simulator.methods import LARGEST_UPLOAD, Methods
 from bot.simulator.people import DEFAULT_TIMEOUT, Person
-from bot.simulator.state import TelegramState
 
 T = TypeVar("T")
 _HOST = "127.0.0.1"
@@ -58,18 +56,12 @@ class Simulator:
     async def __aexit__(self, *exception: object) -> None:
         await self._runner.cleanup()
 
-    def person(
-        self,
-        id: int | None = None,
-        *,
-        first_name: str = "Reader",
-        last_name: str = "",
-        username: str = "",
-        language_code: str = "en",
-        is_bot: bool = False,
-    ) -> Person:
-        """Someone in their private chat with the bot. The same id again is the same person's other device."""
-        user = User(id or next(self._user_ids), first_name, last_name, username, language_code, is_bot)
+    def person(self, id: int | None = None, *, language_code: str = "en", **details: Any) -> Person:
+        """Someone in their private chat with the bot. The same id again is the same person's other device.
+
+        `details` are the other fields of a `User`.
+        """
+        user = User(id or next(self._user_ids), language_code=language_code, **details)
         names = {name: value for name, value in user.to_json().items() if name.endswith("name")}
         return Person(self.state, user, self.state.add_chat({"id": user.id, "type": "private", **names}))
 
@@ -84,9 +76,8 @@ class Simulator:
         return web.Response(body=file.content)
 
     async def _serve_call(self, request: web.Request) -> web.Response:
-        call = Call(request.match_info["method"], {}, self.now())
         try:
-            call.params = await _read_params(request)
+            call = Call(request.match_info["method"], at=self.now(), params=await _read_params(request))
         except ApiError as error:
             return _response(error.body)
         self.calls.append(call)
@@ -117,28 +108,19 @@ class Simulator:
             if token != self.token:
                 raise ApiError(401, "Unauthorized")
             if rule := self.faults.match(call):
-                self._apply_fault(rule, call)
+                call.fault = rule.fault
+                if rule.fault is Fault.TOO_MANY_REQUESTS and self._flood and call.chat:
+                    self._flood.held[call.chat] = self.now() + rule.retry_after
+                rule.refuse()
             if call.fault == Fault.DROP_BEFORE:
                 return None
+            if call.fault == Fault.REPEATED_UPDATES:
+                self.updates.repeat()
+            if call.fault == Fault.UNPARSABLE_UPDATE:
+                self.updates.push_unparsable()
             return {"ok": True, "result": await self._methods.run(call.method, call.params)}
         except ApiError as error:
             return error.body
-
-    def _apply_fault(self, rule: FaultRule, call: Call) -> None:
-        call.fault = rule.fault
-        match rule.fault:
-            case Fault.TOO_MANY_REQUESTS:
-                if self._flood and call.chat:
-                    self._flood.hold(call.chat, self.now() + rule.retry_after)
-                raise too_many_requests(rule.retry_after)
-            case Fault.SERVER_ERROR:
-                raise ApiError(502, "Bad Gateway")
-            case Fault.QUERY_TOO_OLD:
-                raise query_too_old()
-            case Fault.REPEATED_UPDATES:
-                self.updates.repeat()
-            case Fault.UNPARSABLE_UPDATE:
-                self.updates.push_unparsable()
 
 
 def _response(body: Json) -> web.Response:

@@ -2,16 +2,15 @@
 
 import html
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from operator import itemgetter
 
 from bot.simulator.calls import ApiError, Json, bad_request
 
 DROPPED = re.compile("[\r\u2028-\u202e\u030a\u0333\u033f]")
 BLANKED = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f]")
 INVISIBLE = re.compile("[\\s\u200b-\u200f\u2800\ufeff]*")
-ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 SURROGATE = re.compile("[\ud800-\udfff]")
 LINKS = re.compile(
     r"""(?<![\w/@.-])(?:
@@ -26,141 +25,99 @@ LINKS = re.compile(
 # Telegram ignores these when they are given, and finds them for itself.
 FOUND = {"mention", "hashtag", "cashtag", "bot_command", "url", "email", "phone_number"}
 UNLINKED = {"code", "pre", "text_link"}
-STYLES = UNLINKED | {"bold", "italic", "underline", "strikethrough", "spoiler", "blockquote"}
-MOST_STYLES = 100
-TAGS = {
-    "a": "text_link",
-    "b": "bold",
-    "blockquote": "blockquote",
-    "code": "code",
-    "del": "strikethrough",
-    "em": "italic",
-    "i": "italic",
-    "ins": "underline",
-    "pre": "pre",
-    "s": "strikethrough",
-    "span": "spoiler",
-    "strike": "strikethrough",
-    "strong": "bold",
-    "tg-spoiler": "spoiler",
-    "u": "underline",
+# Each style, and its tags in HTML.
+STYLES = {
+    "bold": ("b", "strong"),
+    "italic": ("i", "em"),
+    "underline": ("u", "ins"),
+    "strikethrough": ("s", "strike", "del"),
+    "spoiler": ("tg-spoiler", "span"),
+    "blockquote": ("blockquote",),
+    "code": ("code",),
+    "pre": ("pre",),
+    "text_link": ("a",),
 }
+TAGS = {tag: style for style, tags in STYLES.items() for tag in tags}
+MOST_STYLES = 100
 TOKEN = re.compile(r"<(?P<closing>/?)(?P<name>[^\s>]*)(?P<attributes>[^>]*)(?P<end>>?)|[^<]+")
 REFERENCE = re.compile(r"&(?:lt|gt|amp|quot|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 HREF = re.compile(r"""href\s*=\s*(["'])(.*?)\1""")
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Entity:
-    """`start` and `end` index the Python string; only the Bot API's JSON counts UTF-16 units."""
-
-    start: int
-    end: int
-    type: str
-    url: str = ""
-
-
-def read_entities(text: str, given: object) -> list[Entity]:
-    if not isinstance(given, list):
-        raise bad_request("can't parse entities: expected an Array of MessageEntity")
-    # The UTF-16 offsets of the second halves of surrogate pairs.
-    halves = [match.start() + count + 1 for count, match in enumerate(ASTRAL.finditer(text))]
-
-    def index(offset: int) -> int:
-        before = bisect_left(halves, offset)
-        if offset in halves[before : before + 1]:
-            raise bad_request(f"can't parse entities: UTF-16 offset {offset} is in the middle of a symbol")
-        if not 0 <= offset - before <= len(text):
-            raise bad_request(f"can't parse entities: UTF-16 offset {offset} is outside the text")
-        return offset - before
-
-    entities = []
-    for entity in given:
-        match entity:
-            case {"type": str(kind)} if kind in FOUND:
-                pass
-            case {"type": str(kind), "offset": int(offset), "length": int(length)} if kind in STYLES:
-                entities.append(Entity(index(offset), index(offset + length), kind, entity.get("url", "")))
-            case _:
-                raise bad_request("can't parse entities: a MessageEntity needs a type, offset and length")
-    return entities
-
-
-def write_entities(text: str, entities: Iterable[Entity]) -> list[Json]:
-    astral = [match.start() for match in ASTRAL.finditer(text)]
-    written = []
-    for entity in entities:
-        start, end = (index + bisect_left(astral, index) for index in (entity.start, entity.end))
-        link = {"url": entity.url} if entity.url else {}
-        written.append({"type": entity.type, "offset": start, "length": end - start, **link})
-    return written
-
-
-def as_delivered(text: str, styles: Iterable[Entity] = ()) -> tuple[str, tuple[Entity, ...]]:
+def as_delivered(text: str, entities: Iterable[object] = ()) -> tuple[str, list[Json]]:
     """The text and its entities as they reach the other side. Text that shows nothing comes out empty."""
     if SURROGATE.search(text):
         raise bad_request("strings must be encoded in UTF-8")
-    dropped = [match.start() for match in DROPPED.finditer(text)]
-    cleaned = BLANKED.sub(" ", DROPPED.sub("", text))
-    if INVISIBLE.fullmatch(cleaned):
-        return "", ()
-    lead = len(cleaned) - len(cleaned.lstrip(" \n"))
-    trimmed = cleaned.strip(" \n")
+    shown, styles = _cleaned(text).rstrip(" \n"), list[Json]()
+    if INVISIBLE.fullmatch(shown):
+        return "", []
+    for entity in entities:
+        match entity:
+            case {"type": str(kind)} if kind in FOUND:
+                pass
+            case {"type": str(kind), "offset": int(offset), "length": int(length), **rest} if kind in STYLES:
+                start, end = (min(_moved(text, place), _units(shown)) for place in (offset, offset + length))
+                if start < end:
+                    styles.append({"type": kind, "offset": start, "length": end - start, **rest})
+            case _:
+                raise _unparsable("a MessageEntity needs a type, offset and length")
+    kept = sorted(styles, key=itemgetter("offset"))[:MOST_STYLES]
+    return shown, sorted([*kept, *_links(shown, kept)], key=itemgetter("offset"))
 
-    def moved(index: int) -> int:
-        return min(max(index - bisect_left(dropped, index) - lead, 0), len(trimmed))
 
-    shifted = (replace(style, start=moved(style.start), end=moved(style.end)) for style in styles)
-    kept = sorted(style for style in shifted if style.start < style.end)[:MOST_STYLES]
-    return trimmed, tuple(sorted([*kept, *_links(trimmed, kept)]))
+def _cleaned(text: str) -> str:
+    return BLANKED.sub(" ", DROPPED.sub("", text)).lstrip(" \n")
 
 
-def _links(text: str, styles: list[Entity]) -> Iterator[Entity]:
+def _units(text: str) -> int:
+    """Entities are placed in UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _moved(text: str, offset: int) -> int:
+    """Where this place is once the text is cleaned."""
+    if 0 <= offset <= _units(text):
+        with suppress(UnicodeError):
+            return _units(_cleaned(text.encode("utf-16-le")[: 2 * offset].decode("utf-16-le")))
+    raise _unparsable(f"UTF-16 offset {offset} is outside the text, or in the middle of a symbol")
+
+
+def _links(text: str, styles: list[Json]) -> Iterator[Json]:
     if not re.search(r"[/@#]|\.[a-z]", text):
         return
-    unlinked = [style for style in styles if style.type in UNLINKED]
-    for match in LINKS.finditer(text):
-        if not any(style.start < match.end() and match.start() < style.end for style in unlinked):
-            yield Entity(match.start(), match.end(), str(match.lastgroup))
+    unlinked = [(one["offset"], one["offset"] + one["length"]) for one in styles if one["type"] in UNLINKED]
+    for link in LINKS.finditer(text):
+        offset, length = _units(text[: link.start()]), _units(link[0])
+        if not any(start < offset + length and offset < end for start, end in unlinked):
+            yield {"type": link.lastgroup, "offset": offset, "length": length}
 
 
-def parse_html(source: str) -> tuple[str, list[Entity]]:
+def parse_html(source: str) -> tuple[str, list[Json]]:
     """It refuses what a browser would forgive."""
-    text = ""
-    entities = []
-    opened: list[tuple[str, int, str]] = []
+    text, entities, opened = "", [], list[tuple[str, int, Json]]()
     for token in TOKEN.finditer(source):
+        closing, name, attributes, end = token.groups("")
         if token["name"] is None:
             text += _unescape(token[0])
-        elif not token["closing"]:
-            opened.append((token["name"].lower(), len(text), _link_of_start_tag(token)))
-        elif opened and token["end"] and opened[-1][0] == token["name"].lower():
-            name, start, url = opened.pop()
-            if name != "a" or url:
-                entities.append(Entity(start, len(text), TAGS[name], url))
+        elif not closing:
+            name, href = name.lower(), HREF.search(attributes)
+            if not end or name not in TAGS or (name == "span" and "tg-spoiler" not in attributes):
+                raise _unparsable(f'Unsupported start tag "{name}"')
+            opened.append((name, _units(text), {"url": _unescape(href[2])} if href and name == "a" else {}))
+        elif end and opened and opened[-1][0] == name.lower():
+            name, start, link = opened.pop()
+            if name != "a" or link:
+                entities.append({"type": TAGS[name], "offset": start, "length": _units(text) - start, **link})
         else:
-            raise _refusal("Unmatched end tag", token)
+            raise _unparsable(f'Unmatched end tag "{name}"')
     if opened:
-        raise bad_request(
-            f"can't parse entities: Can't find end tag corresponding to start tag \"{opened[-1][0]}\""
-        )
+        raise _unparsable(f'Can\'t find end tag corresponding to start tag "{opened[-1][0]}"')
     return text, entities
-
-
-def _link_of_start_tag(token: re.Match[str]) -> str:
-    name = token["name"].lower()
-    if name not in TAGS or (name == "span" and "tg-spoiler" not in token["attributes"]):
-        raise _refusal(f'Unsupported start tag "{name}"', token)
-    if not token["end"]:
-        raise _refusal("Unclosed start tag", token)
-    href = HREF.search(token["attributes"])
-    return _unescape(href[2]) if href and name == "a" else ""
 
 
 def _unescape(text: str) -> str:
     return REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)
 
 
-def _refusal(reason: str, token: re.Match[str]) -> ApiError:
-    offset = len(token.string[: token.start()].encode(errors="replace"))
-    return bad_request(f"can't parse entities: {reason} at byte offset {offset}")
+def _unparsable(reason: str) -> ApiError:
+    return bad_request(f"can't parse entities: {reason}")

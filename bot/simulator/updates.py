@@ -41,20 +41,17 @@ class Notifier:
         if self._parent:
             self._parent.announce()
 
-    async def next(self) -> None:
-        self._event = self._event or asyncio.Event()
-        await self._event.wait()
-
     async def until(self, condition: Callable[[], T | None], timeout: float | None) -> T:
         """Wait until the condition returns a true value, and return that value."""
         async with asyncio.timeout(timeout):
             while not (value := condition()):
-                await self.next()
+                self._event = self._event or asyncio.Event()
+                await self._event.wait()
         return value
 
 
 @dataclass(slots=True)
-class Update:
+class QueuedUpdate:
     id: int
     kind: str
     body: Json
@@ -73,7 +70,7 @@ class Update:
 
 class Updates:
     def __init__(self, now: Callable[[], float], changes: Notifier) -> None:
-        self.pending: deque[Update] = deque()
+        self.pending: deque[QueuedUpdate] = deque()
         # Empty allows every kind.
         self.allowed: list[str] = []
         self.webhook = ""
@@ -82,27 +79,27 @@ class Updates:
         self._next_id = random.randrange(500_000_000, 900_000_000)
         self._long_polls = 0
         self._last_offset, self._last_start, self._last_conflict = -1, -math.inf, -math.inf
-        self._last_batch: list[Update] = []
-        self._repeats: list[Update] = []
+        self._last_batch: list[QueuedUpdate] = []
+        self._repeats: list[QueuedUpdate] = []
 
     @property
     def drained(self) -> bool:
         """Whether the bot has confirmed every update."""
         return not self.pending and not self._repeats
 
-    def push(self, kind: str, body: Json) -> Update:
-        update = Update(self._next_id, kind, body, self._now())
+    def push(self, kind: str, body: Json) -> QueuedUpdate:
+        update = QueuedUpdate(self._next_id, kind, body, self._now())
         if not self.allowed or kind in self.allowed:
             self._next_id += 1
             self.pending.append(update)
             self._changes.announce()
         return update
 
-    def push_unparsable(self) -> Update:
+    def push_unparsable(self) -> QueuedUpdate:
         """A message that lacks required fields, and has others of the wrong type."""
         return self.push("message", {"message_id": "?", "date": "never", "chat": 7, "from": [None]})
 
-    def repeat(self, *updates: Update) -> None:
+    def repeat(self, *updates: QueuedUpdate) -> None:
         """Hand these out once more, confirmed or not. The default is the last batch."""
         self._repeats = list(updates or self._last_batch)[:BATCH]
         self._changes.announce()
@@ -129,16 +126,20 @@ class Updates:
         if offset == self._last_offset and since_last < CUT_SECONDS:
             limit = 1
         self._last_offset, self._last_start = offset, self._now()
-        self._confirm(offset)
+        while self.pending and self.pending[0].id < offset <= self._next_id + OFFSET_SLACK:
+            self.pending.popleft().confirmed = True
         self._changes.announce()
         batch = self._batch(limit)
         if timeout > 0 and not batch:
             batch = await self._wait(limit, timeout)
-        if batch:
-            self._hand_out(batch)
+        for update in batch:
+            update.fetched_at = update.fetched_at or self._now()
+        self._last_batch = batch or self._last_batch
+        del self._repeats[: len(batch)]
+        self._changes.announce()
         return [{"update_id": update.id, update.kind: update.body} for update in batch]
 
-    async def _wait(self, limit: int, timeout: float) -> list[Update]:
+    async def _wait(self, limit: int, timeout: float) -> list[QueuedUpdate]:
         """A poll that has to wait ends any other waiting poll with a 409."""
         self._long_polls += 1
         mine = self._long_polls
@@ -162,20 +163,8 @@ class Updates:
             self._last_conflict = self._now()
         return ApiError(409, f"Conflict: {reason}")
 
-    def _confirm(self, offset: int) -> None:
-        if offset <= self._next_id + OFFSET_SLACK:
-            while self.pending and self.pending[0].id < offset:
-                self.pending.popleft().confirmed = True
-
-    def _batch(self, limit: int) -> list[Update]:
+    def _batch(self, limit: int) -> list[QueuedUpdate]:
         now = self._now()
         if any(update.expires_at < now for update in islice(self.pending, limit)):
             self.pending = deque(update for update in self.pending if update.expires_at >= now)
         return [*self._repeats, *islice(self.pending, limit)][:limit]
-
-    def _hand_out(self, batch: list[Update]) -> None:
-        for update in batch:
-            update.fetched_at = update.fetched_at or self._now()
-        self._last_batch = batch
-        del self._repeats[: len(batch)]
-        self._changes.announce()

@@ -6,8 +6,7 @@ from itertools import pairwise
 import rig
 
 from bot.simulator import FloodLimits, Simulator
-from bot.simulator.readers import Habits, simulated_readers
-from bot.simulator.readers.choices import CardKind, Choice
+from bot.simulator.readers import CardKind, Choice, Habits, simulated_readers
 from content.examples import example_folders
 from content.loading import require_study
 from content.wording.catalogue import Catalogues

@@ -15,7 +15,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 from bot.simulator import Simulator
-from bot.simulator.readers.choices import CardKind
+from bot.simulator.readers import CardKind
 from bot_process import BotProcess
 from running_bot import running
 

@@ -6,7 +6,7 @@ assert schema.request_problems(telegram.calls) == []
 
 import json
 
-from bot.simulator import File
+from bot.simulator.chats import File
 
 PLAIN = {"Integer": (int,), "Float": (int, float), "String": (str,), "Boolean": (bool,), "InputFile": (File,)}
 

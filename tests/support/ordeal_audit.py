@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from itertools import accumulate, pairwise
 
-from bot.simulator.readers.choices import CardKind
-from bot.simulator.readers.recognition import Recogniser
+from bot.simulator.readers import LANGUAGE, REFUSALS, CardKind
+from content.wording.catalogue import Catalogues
 from lone_reader import ACCOUNT
 
 # A poll may be this late before it is a downtime, and a tap that just misses one waits for two.
@@ -21,7 +21,7 @@ class Audit:
         self.problems = []
         self.overcharges = []
         self._ordeal, self._study = ordeal, study
-        self._refusals = Recogniser(study).refusals
+        self._refusals = set(map(Catalogues(study).pick(LANGUAGE), REFUSALS))
         polls = [call for call in ordeal.telegram.calls if call.method == "getUpdates"]
         self._polled_at = [call.at for call in polls]
         self._offsets = list(accumulate((call.params.get("offset", 0) for call in polls), max))

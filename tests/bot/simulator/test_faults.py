@@ -4,9 +4,8 @@ from contextlib import suppress
 import aiohttp
 import pytest
 
-from bot.simulator import Call, Fault, FloodLimits
-from bot.simulator.calls import ApiError
-from bot.simulator.faults import FaultPlan, FloodControl
+from bot.simulator import Fault, FloodLimits
+from bot.simulator.calls import ApiError, Call, FaultPlan, FloodControl
 
 
 def admitted(moments):

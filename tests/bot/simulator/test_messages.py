@@ -6,7 +6,7 @@ import segno
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.simulator.text import as_delivered, read_entities, write_entities
+from bot.simulator.text import as_delivered
 
 
 def keyboard(*data):
@@ -64,21 +64,20 @@ async def test_html_knows_four_named_references(api, ann):
 
 def test_links_are_found_in_plain_text():
     text, entities = as_delivered("Send /stop, and/or see t.me/a_bot?start=x-1. #tag @someone (2/4) a@b.org")
-    assert [(each.type, text[each.start : each.end]) for each in entities] == [
+    assert [(each["type"], text[each["offset"] :][: each["length"]]) for each in entities] == [
         ("bot_command", "/stop"),
         ("url", "t.me/a_bot?start=x-1"),
         ("hashtag", "#tag"),
         ("mention", "@someone"),
     ]
-    assert as_delivered("<b>a tag</b>")[1] == ()
+    assert as_delivered("<b>a tag</b>")[1] == []
 
 
 @given(st.text(" \r\n\ta😀\u2028"), st.text("b🙂", min_size=1), st.text(" \r\n\ta😀\u030a"))
 def test_a_style_stays_on_its_words(before, words, after):
     source = before + words + after
     offset, length = (len(part.encode("utf-16-le")) // 2 for part in (before, words))
-    text, entities = as_delivered(source, read_entities(source, bold(offset, length)))
-    [style] = write_entities(text, entities)
+    text, [style] = as_delivered(source, bold(offset, length))
     assert text.encode("utf-16-le")[2 * style["offset"] :][: 2 * style["length"]].decode("utf-16-le") == words
 
 

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.simulator import Button, Message
-from bot.simulator.chats import BOT
-from bot.simulator.readers import Habits, simulated_readers
-from bot.simulator.readers.choices import GivenAnswer, GivenRating
+from bot.simulator.chats import BOT, ChatMessage, InlineButton
+from bot.simulator.readers import GivenAnswer, GivenRating, Habits, simulated_readers
 from content.model.settings import Settings
 from content.model.study import Study, Text, Translation
 from content.questions.multiple_choice import MultipleChoice
@@ -49,8 +47,8 @@ class Script:
 
     async def show(self, text, *rows, toast=""):
         token = next(self.tokens)
-        keyboard = tuple(tuple(Button(label, f"{token}:{label}") for label in row) for row in rows)
-        return await self.send(Message(BOT, text, keyboard=keyboard), toast)
+        keyboard = tuple(tuple(InlineButton(label, f"{token}:{label}") for label in row) for row in rows)
+        return await self.send(ChatMessage(BOT, text, keyboard=keyboard), toast)
 
     async def send(self, message, toast=""):
         await asyncio.sleep(0)
@@ -67,7 +65,7 @@ class Script:
         return tap.data.partition(":")[2]
 
     async def end(self):
-        self.person.chat.add(Message(BOT, "Thanks.\n\nYour code"))
+        self.person.chat.add(ChatMessage(BOT, "Thanks.\n\nYour code"))
         await self.task
         return self.reader
 
@@ -102,7 +100,7 @@ async def test_a_repeated_card_and_a_hasty_tap_give_one_answer(telegram):
 async def test_a_reader_states_their_level_and_types_when_asked(telegram):
     script = Script(telegram, Habits())
     assert await script.show(say("proficiency_question", language="English"), *"12345") == "4"
-    script.person.chat.add(Message(BOT, say("type_reply", question=say("outside_id_question"))))
+    script.person.chat.add(ChatMessage(BOT, say("type_reply", question=say("outside_id_question"))))
     await script.person.until(lambda: script.person.chat.messages[-1].text.startswith("simulated"))
     assert (await script.end()).ending.text.endswith("Your code")
 
@@ -117,7 +115,9 @@ async def test_readers_pass_the_language_gate(telegram, least, button):
 async def test_a_reader_who_drops_out_gives_no_more_answers(telegram):
     script = Script(telegram, replace(KNOWING, dropout=1))
     await script.show(TRANSLATIONS["short"], ["Next"])
-    script.person.chat.add(Message(BOT, QUESTION[0], keyboard=(tuple(Button(x, x) for x in "ABC"),)))
+    script.person.chat.add(
+        ChatMessage(BOT, QUESTION[0], keyboard=(tuple(InlineButton(x, x) for x in "ABC"),))
+    )
     await script.task
     assert (script.reader.dropped_out, script.reader.answers) == (True, [])
 

@@ -7,7 +7,8 @@ import segno
 from telegram import Bot, BotCommandScopeChat, InlineKeyboardButton, InlineKeyboardMarkup
 from telegram.error import ChatMigrated, RetryAfter
 
-from bot.simulator import Call, Fault
+from bot.simulator import Fault
+from bot.simulator.calls import Call
 from bot_api_schema import BotApiSchema
 
 

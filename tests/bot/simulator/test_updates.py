@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.simulator.calls import ApiError
-from bot.simulator.state import TelegramState
+from bot.simulator.chats import TelegramState
 from virtual_time import in_virtual_time
 
 

@@ -24,9 +24,10 @@ async def test_the_heading_and_the_code_are_marked_and_nothing_else_is():
 
     shown = ann.chat.last
     assert shown.text == "👍 Done\n\n🏁 <b>C1</b> *is* it:\nC1"
-    assert [(one.type, shown.text[one.start : one.end], one.end) for one in shown.entities] == [
-        ("bold", "👍 Done", 6),
-        ("code", "C1", len(shown.text)),
+    # In UTF-16 units, of which each emoji has two.
+    assert shown.entities == [
+        {"type": "bold", "offset": 0, "length": 7},
+        {"type": "code", "offset": len(shown.text), "length": 2},
     ]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bot.channels.telegram.pacing import RateLimiter
 from bot.conversation.outgoing import Priority
-from bot.simulator.faults import FloodControl, FloodLimits
+from bot.simulator.calls import FloodControl, FloodLimits
 
 SITTING, REPLY, RESEARCH, NEWCOMER = Priority
 
