@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from bot.conversation.records import MAIN, Enrolment, Person, Status
-from bot.conversation.reservations import reservation
 from bot.conversation.world import Phase, StudyState, World
 from content.allocation.allocator import Applicant, Refused, Room
 from content.model.study import Study
@@ -30,7 +29,7 @@ def applicant(person: Person, enrolment: Enrolment, world: World) -> Applicant:
         met=frozenset[str]().union(*person.met, *under_id),
         systems=[*(system for other in same for system in other.systems), *own],
         admitted=enrolment.status is Status.READING,
-        has_seat=reservation(enrolment).seat or any(other.seat for other in same),
+        has_seat=enrolment.reservation.seat or any(other.seat for other in same),
     )
 
 

@@ -10,7 +10,6 @@ from bot.conversation.joining import drop_invitation
 from bot.conversation.outside_ids import link_of
 from bot.conversation.prompts import next_prompt
 from bot.conversation.records import Answer, Consent, Prompt, Rating, Reply, Status, Step
-from bot.conversation.reservations import reservation
 from bot.conversation.turn import Turn
 from content.allocation.allocator import Refused, Room
 from content.allocation.occupancy import Task
@@ -116,7 +115,7 @@ def _give_text(turn: Turn, room: Room) -> None:
     sitting = sittings.begin(cell, task, enrolment, state, world)
     # What was read under their outside id elsewhere counts towards their texts, and shares their place.
     quota = allocator.quota(reader, room, cell) - (len(reader.systems) - len(enrolment.sittings))
-    shared = reader.has_seat and not reservation(enrolment).seat
+    shared = reader.has_seat and not enrolment.reservation.seat
     enrolment = replace(status.admitted(enrolment, reader.languages, quota), shared_id=shared)
     turn.enrolment = replace(enrolment, sittings=(*enrolment.sittings, sitting))
     turn.person = replace(turn.person, met=turn.person.met | {state.study.fingerprints[cell.text]})

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from bot.conversation.events import Link
 from bot.conversation.records import Enrolment, Status
-from bot.conversation.reservations import reservation
 from content.text.names import normalise_id
 
 LONGEST_OUTSIDE_ID = 200
@@ -77,7 +76,7 @@ class OutsideIds:
         if present:
             texts = tuple(sitting.cell.text for sitting in enrolment.sittings)
             systems = tuple(sitting.cell.system for sitting in enrolment.sittings)
-            seat = reservation(enrolment).seat
+            seat = enrolment.reservation.seat
             arrival = Arrival(enrolment.id, enrolment.round, enrolment.status, seat, texts, systems)
             self.add(enrolment.study, enrolment.outside_id, arrival)
             return

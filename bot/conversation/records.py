@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from bot.conversation.events import Address
-from content.allocation.occupancy import Task
+from content.allocation.occupancy import Reservation, Task
 from content.model.counting import COMPLETED, SittingStatus
 from content.model.settings import Proficiency, Scale
 from content.model.study import NO_TEXT, Cell
@@ -70,7 +70,7 @@ class Cut(StrEnum):
     STOP = "stop"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sitting:
     cell: Cell
     task: Task
@@ -135,12 +135,16 @@ class LeftOut(StrEnum):
     TOO_FAST = "too_fast"
 
 
+# The next text may yet break a run of one letter or one rating, so it frees nothing while one is to come.
+_PROVISIONAL = (LeftOut.ONE_LETTER, LeftOut.SAME_RATINGS)
+
+
 class Consent(NamedTuple):
     wording: str
     at: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Enrolment:
     """One person in one round of one study."""
 
@@ -183,6 +187,33 @@ class Enrolment:
 
     def why_left_out(self, sitting: Sitting) -> LeftOut:
         return LeftOut.TOO_FAST if sitting.too_fast and not self.left_out else self.left_out
+
+    @property
+    def texts_to_come(self) -> int:
+        return max(0, self.quota - len(self.sittings)) if self.status is Status.READING else 0
+
+    def holds_cell(self, sitting: Sitting) -> bool:
+        """Whether a sitting is scored, or still may be."""
+        if sitting.status is SittingStatus.ABANDONED or sitting.too_fast:
+            return False
+        if self.left_out in _PROVISIONAL:
+            return self.in_sitting or self.texts_to_come > 0
+        return not self.left_out
+
+    @property
+    def reservation(self) -> Reservation:
+        """What they take up of the study's plan."""
+        may_count = not self.control and self.left_out in (LeftOut.NO, *_PROVISIONAL)
+        to_come = self.texts_to_come
+        promised = to_come if may_count else 0
+        last = self.sittings[-1].status if self.sittings else SittingStatus.ABANDONED
+        has_place = promised > 0 or any(map(self.holds_cell, self.sittings))
+        return Reservation(
+            seat=may_count and not self.shared_id and has_place,
+            promised=promised,
+            unsettled=promised > 0 or last in (SittingStatus.RUNNING, SittingStatus.PENDING),
+            busy=self.status is Status.READING and (to_come > 0 or last is not SittingStatus.ABANDONED),
+        )
 
 
 class Step(StrEnum):

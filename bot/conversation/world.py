@@ -11,10 +11,10 @@ from bot.conversation.events import Address, Link
 from bot.conversation.outgoing import Priority
 from bot.conversation.outside_ids import OutsideIds
 from bot.conversation.records import MAIN, Enrolment, Person
-from bot.conversation.reservations import occupy, standing
 from bot.conversation.strays import DEFAULT_SECONDS
 from content.allocation.allocator import Allocator, Stage
 from content.allocation.occupancy import Occupancy
+from content.model.counting import counts
 from content.model.race import ROUNDS, Look, Race
 from content.model.settings import Goal
 from content.model.study import Study
@@ -149,7 +149,7 @@ class World:
 
     def record(self, before: Person, after: Person) -> list[Enrolment]:
         """Bring the sums up to date with one person's change. Returns the enrolments that changed them."""
-        if list(map(standing, before.enrolments)) == list(map(standing, after.enrolments)):
+        if list(map(_summed, before.enrolments)) == list(map(_summed, after.enrolments)):
             return []
         changed = [one for one in after.enrolments if one not in before.enrolments]
         self.swap([one for one in before.enrolments if one not in after.enrolments], changed)
@@ -162,3 +162,22 @@ class World:
                 occupy(self.occupancy[enrolment.study, enrolment.round], enrolment, times)
                 self.outside_ids.record(enrolment, present=times > 0)
                 self.last_enrolment = max(self.last_enrolment, enrolment.id)
+
+
+def occupy(occupancy: Occupancy, enrolment: Enrolment, times: int = 1) -> None:
+    """Add an enrolment to the sums, or with -1 take it out."""
+    occupancy.add_reservation(enrolment.reservation, enrolment.languages, times)
+    for sitting in filter(enrolment.holds_cell, enrolment.sittings):
+        occupancy.add_sitting(sitting.cell, sitting.task, times, sitting.stage)
+        if not sitting.control and counts(sitting.status, enrolment.left_out):
+            occupancy.scored += times
+
+
+def _summed(enrolment: Enrolment) -> tuple[object, ...]:
+    """All of an enrolment that the world's sums depend on. Most taps change none of it."""
+    return (
+        *(enrolment.id, enrolment.study, enrolment.round, enrolment.outside_id, enrolment.previewed),
+        *(enrolment.status, enrolment.left_out, enrolment.languages, enrolment.quota),
+        *(enrolment.consent, enrolment.shared_id),
+        [(one.cell, one.task, one.stage, one.status, one.too_fast) for one in enrolment.sittings],
+    )

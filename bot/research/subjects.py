@@ -58,7 +58,7 @@ async def take_participant(
     del request.words[:length]
     by_pseudonym = any(one.pseudonym == typed.lower() for one in found)
     request.holds = Holding(state.name, found[0].id, found[-1].id, identifies=not by_pseudonym)
-    return typed, [await enrolments.with_pseudonym(request.tx.db, state.name, one.pseudonym) for one in found]
+    return typed, await enrolments.with_ids(request.tx.db, (one.id for one in found))
 
 
 async def participant_buttons(

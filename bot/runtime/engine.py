@@ -205,7 +205,7 @@ class Transaction:
     async def amend(self, before: Iterable[Enrolment], after: Iterable[Enrolment]) -> None:
         """Store changes to enrolments made from outside their conversations."""
         if changes := [(old, new) for old, new in zip(before, after, strict=True) if old != new]:
-            await enrolments.save(self.db, changes, self.now)
+            await enrolments.save(self.db, [(old, new, "") for old, new in changes], self.now)
             self.world.swap((old for old, _ in changes), (new for _, new in changes))
             self.engine.people.clear()
 

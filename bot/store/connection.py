@@ -1,9 +1,8 @@
-"""The bot's one connection, and writes gathered so that a batch costs few trips to its thread."""
+"""The bot's one connection. Each call is a trip to its thread, so a batch makes few."""
 
 import json
 import sqlite3
-from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -35,6 +34,11 @@ class Database:
     async def rows(self, sql: str, *values: object) -> list[Row]:
         return list(await self._connection.execute_fetchall(sql, values))
 
+    async def records(self, sql: str, *values: object) -> list[dict[str, Any]]:
+        cursor = await self._connection.execute(sql, values)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in await cursor.fetchall()]
+
     async def value(self, sql: str, *values: object) -> Any:
         rows = await self.rows(sql, *values)
         return rows[0][0] if rows else None
@@ -42,7 +46,7 @@ class Database:
     async def run(self, sql: str, *values: object) -> None:
         await self._connection.execute_fetchall(sql, values)
 
-    async def run_many(self, sql: str, rows: Sequence[Row]) -> None:
+    async def run_many(self, sql: str, rows: Sequence[Row | Mapping[str, object]]) -> None:
         if rows:
             await self._connection.executemany(sql, rows)
 
@@ -71,21 +75,6 @@ class Database:
             return not await self.value("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             await self.run(f"PRAGMA busy_timeout = {round(1000 * self._patience)}")
-
-
-class Writes:
-    """Rows for several statements, which run in the order given here."""
-
-    def __init__(self, *statements: str) -> None:
-        self._statements = statements
-        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
-
-    def add(self, statement: str, *row: object) -> None:
-        self._rows[statement].append(row)
-
-    async def run(self, db: Database) -> None:
-        for statement in self._statements:
-            await db.run_many(statement, self._rows[statement])
 
 
 def json_array(values: Iterable[object]) -> str:

@@ -2,122 +2,97 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from itertools import zip_longest
 
 from pydantic import TypeAdapter
 
 from bot.conversation.outside_ids import Arrival, OutsideIds
-from bot.conversation.records import MAIN, Enrolment, Status
-from bot.conversation.reservations import holds_cell, reservation
-from bot.store.connection import Database, Row, Writes, json_array
+from bot.conversation.records import MAIN, Enrolment, Sitting, Status
+from bot.store.connection import Database, json_array
 from content.allocation.occupancy import Occupancy, Reservation, Task
 from content.model.counting import counts
 from content.model.study import NO_TEXT, Cell
 
-# The columns that are named like the fields which they hold.
-_ENROLMENT_FIELDS = (
-    *("id", "pseudonym", "study", "round", "version", "simulated", "status", "outside_id", "proficiency"),
-    *("intake", "languages", "quota", "previewed", "used_translator", "excluded", "left_out", "waited"),
-    *("failed_checks", "channel", "shared_id", "prolific", "session_id", "ended_early"),
-)
-_SITTING_FIELDS = (
-    *("started_at", "stage", "status", "page", "reading_seconds", "seconds", "warned", "outage", "cut"),
-    *("refunded", "too_fast", "stopped", "hidden", "translated"),
-)
+
+def _columns(record: type, but: Sequence[str], more: Sequence[str]) -> tuple[str, str]:
+    """A column for each field of a record `but` some, and `more` columns; and a parameter named like each."""
+    names = [*(field.name for field in fields(record) if field.name not in but), *more]
+    return ", ".join(names), ", ".join(f":{name}" for name in names)
+
+
+_COLUMNS, _VALUES = _columns(Enrolment, ["id", "consent", "sittings"], ["consented_at", *Reservation._fields])
+_ENROLMENT = f"""INSERT INTO enrolments (id, person, consent, {_COLUMNS})
+    VALUES (:id, (SELECT id FROM people WHERE address = :address),
+        (SELECT id FROM consents WHERE wording = :wording), {_VALUES})
+    ON CONFLICT DO UPDATE SET consent = excluded.consent, ({_COLUMNS}) = ({_VALUES})"""
+_STORED_APART = ["cell", "task", "questions", "limit", "answers", "ratings"]
+_PROGRESS, _PARAMETERS = _columns(Sitting, _STORED_APART, ["holds_cell", "counts"])
+_SITTING = f"""INSERT INTO sittings
+        (enrolment, number, text, language, system, measure, deals, limit_seconds, ended, {_PROGRESS})
+    VALUES (:enrolment, :number, :text, :language, :system, :task, :questions, :limit, :ended, {_PARAMETERS})
+    ON CONFLICT DO UPDATE SET ended = coalesce(ended, :ended), ({_PROGRESS}) = ({_PARAMETERS})"""
 _ADAPTER = TypeAdapter(Enrolment)
-_DELETE = "DELETE FROM enrolments WHERE id = ?"
-_BLANK_ACTIONS = "UPDATE actions SET subject = '', reason = '' WHERE subject = ?"
-_CONSENT = "INSERT OR IGNORE INTO consents (wording) VALUES (?)"
-_ENROLMENT = """
-    INSERT INTO enrolments (
-        id, person, pseudonym, study, round, version, simulated, status, outside_id, consent, consented_at,
-        proficiency, intake, languages, quota, previewed, used_translator, excluded, left_out, waited,
-        seat, promised, unsettled, busy, failed_checks, channel, shared_id, prolific, session_id,
-        ended_early)
-    VALUES (
-        ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT id FROM consents WHERE wording = ?),
-        ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET round = excluded.round, version = excluded.version,
-        status = excluded.status, outside_id = excluded.outside_id, consent = excluded.consent,
-        consented_at = excluded.consented_at, proficiency = excluded.proficiency, intake = excluded.intake,
-        languages = excluded.languages, quota = excluded.quota, used_translator = excluded.used_translator,
-        excluded = excluded.excluded, left_out = excluded.left_out, waited = excluded.waited,
-        seat = excluded.seat, promised = excluded.promised, unsettled = excluded.unsettled,
-        busy = excluded.busy, failed_checks = excluded.failed_checks, shared_id = excluded.shared_id,
-        prolific = excluded.prolific, session_id = excluded.session_id, ended_early = excluded.ended_early"""
-_SITTING = f"INSERT INTO sittings VALUES ({', '.join('?' * 26)})"
-_PROGRESS = """
-    UPDATE sittings SET status = ?, page = ?, reading_seconds = ?, seconds = ?, warned = ?, outage = ?,
-        cut = ?, holds_cell = ?, ended = coalesce(ended, ?), refunded = ?, too_fast = ?, stopped = ?,
-        stage = ?, counts = ?, hidden = ?, translated = ?
-    WHERE enrolment = ? AND number = ?"""
-_ANSWER = "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-_RATING = "INSERT INTO ratings VALUES (?, ?, ?, ?, ?, ?)"
-STATEMENTS = (_DELETE, _BLANK_ACTIONS, _CONSENT, _ENROLMENT, _SITTING, _PROGRESS, _ANSWER, _RATING)
 
 
-def write_deletion(writes: Writes, enrolment: Enrolment) -> None:
-    writes.add(_DELETE, enrolment.id)
-    if enrolment.consent:
-        writes.add(_BLANK_ACTIONS, enrolment.pseudonym)
-
-
-def write_change(
-    writes: Writes, person: int | None, old: Enrolment | None, new: Enrolment, now: float
-) -> None:
-    wording, consented_at = new.consent or (None, None)
-    if wording and not (old and old.consent):
-        writes.add(_CONSENT, wording)
-    writes.add(
-        _ENROLMENT,
-        *(new.id, person, new.pseudonym, new.study, new.round, new.version, new.simulated, new.status),
-        *(new.outside_id, wording, consented_at, json.dumps(new.proficiency), json.dumps(new.intake)),
-        *(" ".join(new.languages), new.quota, new.previewed and json.dumps(new.previewed)),
-        *(new.used_translator, new.excluded, new.left_out, new.waited, *reservation(new), new.failed_checks),
-        *(new.channel, new.shared_id, new.prolific, new.session_id, new.ended_early),
-    )
-    for number, sitting in enumerate(new.sittings):
-        was = old.sittings[number] if old and number < len(old.sittings) else None
-        holds = holds_cell(new, sitting)
-        if old and was is sitting and holds == holds_cell(old, sitting) and old.left_out is new.left_out:
+async def save(db: Database, changes: Iterable[tuple[Enrolment | None, Enrolment, str]], now: float) -> None:
+    """Each change is an enrolment as stored and as it is now. A new one needs its person's address too."""
+    consents, enrolments, sittings, answers, ratings = [], [], [], [], []
+    for old, new, address in changes:
+        if new is old:
             continue
-        progress = (
-            *(sitting.status, sitting.page, sitting.reading_seconds, sitting.seconds, sitting.warned),
-            *(sitting.outage, sitting.cut, holds, None if sitting.running else now),
-            *(sitting.refunded, sitting.too_fast, sitting.stopped, sitting.stage),
-            counts(sitting.status, new.why_left_out(sitting)),
-            *(sitting.hidden, sitting.translated),
-        )
-        if was:
-            writes.add(_PROGRESS, *progress, new.id, number)
-        else:
-            writes.add(
-                _SITTING,
-                *(new.id, number, *sitting.cell, sitting.task, json.dumps(sitting.questions)),
-                *(" ".join(sitting.scales), sitting.limit, sitting.started_at, *progress),
-            )
-        for place in range(len(was.answers) if was else 0, len(sitting.answers)):
-            writes.add(_ANSWER, new.id, number, place, *sitting.answers[place])
-        for place in range(len(was.ratings) if was else 0, len(sitting.ratings)):
-            writes.add(_RATING, new.id, number, place, *sitting.ratings[place])
+        if new.consent and not (old and old.consent):
+            consents.append([new.consent.wording])
+        enrolments.append(_enrolment_row(new, address))
+        for number, (sitting, was) in enumerate(zip_longest(new.sittings, old.sittings if old else ())):
+            # The sittings of a reader who is left out depend on more than themselves.
+            if old and was is sitting and not (old.left_out or new.left_out):
+                continue
+            sittings.append(_sitting_row(new, number, now))
+            for place in range(len(was.answers) if was else 0, len(sitting.answers)):
+                answers.append((new.id, number, place, *sitting.answers[place]))
+            for place in range(len(was.ratings) if was else 0, len(sitting.ratings)):
+                ratings.append((new.id, number, place, *sitting.ratings[place]))
+    await db.run_many("INSERT OR IGNORE INTO consents (wording) VALUES (?)", consents)
+    await db.run_many(_ENROLMENT, enrolments)
+    await db.run_many(_SITTING, sittings)
+    await db.run_many("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", answers)
+    await db.run_many("INSERT INTO ratings VALUES (?, ?, ?, ?, ?, ?)", ratings)
 
 
-async def save(db: Database, changes: Iterable[tuple[Enrolment, Enrolment]], now: float) -> None:
-    """Store changes to existing enrolments, whoever they belong to."""
-    writes = Writes(*STATEMENTS)
-    for old, new in changes:
-        write_change(writes, None, old, new, now)
-    await writes.run(db)
+def _enrolment_row(enrolment: Enrolment, address: str) -> dict[str, object]:
+    wording, consented_at = enrolment.consent or (None, None)
+    return dict(
+        vars(enrolment) | enrolment.reservation._asdict(),
+        address=address,
+        wording=wording,
+        consented_at=consented_at,
+        proficiency=json.dumps(enrolment.proficiency),
+        intake=json.dumps(enrolment.intake),
+        previewed=enrolment.previewed and json.dumps(enrolment.previewed),
+        languages=" ".join(enrolment.languages),
+    )
 
 
-async def of_people(db: Database, people: Iterable[int]) -> dict[int, list[Enrolment]]:
-    found = defaultdict(list)
-    for person, enrolment in await _load(
-        db, "person IN (SELECT value FROM json_each(?))", json_array(people)
-    ):
-        found[person].append(enrolment)
-    return found
+def _sitting_row(enrolment: Enrolment, number: int, now: float) -> dict[str, object]:
+    sitting = enrolment.sittings[number]
+    return dict(
+        vars(sitting) | sitting.cell._asdict(),
+        enrolment=enrolment.id,
+        number=number,
+        questions=json.dumps(sitting.questions),
+        scales=" ".join(sitting.scales),
+        ended=None if sitting.running else now,
+        holds_cell=enrolment.holds_cell(sitting),
+        counts=counts(sitting.status, enrolment.why_left_out(sitting)),
+    )
+
+
+async def delete(db: Database, gone: Sequence[Enrolment]) -> None:
+    await db.run_many("DELETE FROM enrolments WHERE id = ?", [[one.id] for one in gone])
+    named = [[one.pseudonym] for one in gone if one.consent]
+    await db.run_many("UPDATE actions SET subject = '', reason = '' WHERE subject = ?", named)
 
 
 async def who_read(db: Database, texts: Iterable[str]) -> set[int]:
@@ -127,12 +102,7 @@ async def who_read(db: Database, texts: Iterable[str]) -> set[int]:
 
 
 async def with_ids(db: Database, ids: Iterable[int]) -> list[Enrolment]:
-    return [one for _, one in await _load(db, "e.id IN (SELECT value FROM json_each(?))", json_array(ids))]
-
-
-async def with_pseudonym(db: Database, study: str, pseudonym: str) -> Enrolment:
-    [(_, enrolment)] = await _load(db, "study = ? AND pseudonym = ?", study, pseudonym)
-    return enrolment
+    return [enrolment for _, enrolment in await load(db, "e.id", ids)]
 
 
 async def last_id(db: Database) -> int:
@@ -173,35 +143,23 @@ async def outside_ids(db: Database, key: bytes) -> OutsideIds:
     return found
 
 
-async def _load(db: Database, where: str, *values: object) -> list[tuple[int, Enrolment]]:
-    rows = await db.rows(
-        f"""SELECT person, wording, consented_at, {", ".join(f"e.{name}" for name in _ENROLMENT_FIELDS)}
-        FROM enrolments e LEFT JOIN consents c ON c.id = consent WHERE {where} ORDER BY e.id""",
-        *values,
-    )
-    if not rows:
+async def load(db: Database, column: str, values: Iterable[int]) -> list[tuple[int, Enrolment]]:
+    """Those that have one of these values in a column, in order, each with the id of its person."""
+    sql = f"""SELECT e.*, wording FROM enrolments e LEFT JOIN consents c ON c.id = consent
+        WHERE {column} IN (SELECT value FROM json_each(?))"""
+    found = {row["id"]: row for row in await db.records(f"{sql} ORDER BY e.id", json_array(values))}
+    if not found:
         return []
-    theirs = "WHERE enrolment IN (SELECT value FROM json_each(?)) ORDER BY 1, 2"
-    ids = json_array(row[3] for row in rows)
-    answers, ratings, sittings = defaultdict(list), defaultdict(list), defaultdict(list)
-    for owner, number, _, *answer in await db.rows(f"SELECT * FROM answers {theirs}, 3", ids):
-        answers[owner, number].append(answer)
-    for owner, number, _, *rating in await db.rows(f"SELECT * FROM ratings {theirs}, 3", ids):
-        ratings[owner, number].append(rating)
-    sql = f"""SELECT enrolment, number, text, language, system, measure, deals, scales, limit_seconds,
-        {", ".join(_SITTING_FIELDS)} FROM sittings {theirs}"""
-    for owner, number, text, language, system, task, asked, scales, limit, *rest in await db.rows(sql, ids):
-        sitting = dict(zip(_SITTING_FIELDS, rest, strict=True), cell=(text, language, system), task=task)
-        sitting.update(questions=json.loads(asked), scales=scales.split(), limit=limit)
-        sittings[owner].append(
-            sitting | {"answers": answers[owner, number], "ratings": ratings[owner, number]}
-        )
-    return [(row[0], _enrolment(row, sittings[row[3]])) for row in rows]
-
-
-def _enrolment(row: Row, sittings: list[dict[str, Any]]) -> Enrolment:
-    _, wording, consented_at, *rest = row
-    fields: dict[str, Any] = dict(zip(_ENROLMENT_FIELDS, rest, strict=True), sittings=sittings)
-    fields |= {name: json.loads(fields[name] or "null") for name in ("proficiency", "intake", "previewed")}
-    fields.update(consent=(wording, consented_at) if wording else None, languages=fields["languages"].split())
-    return _ADAPTER.validate_python(fields)
+    for row in found.values():
+        row |= {name: json.loads(row[name] or "null") for name in ("proficiency", "intake", "previewed")}
+        row.update(consent=row["wording"] and (row["wording"], row["consented_at"]), sittings=[])
+        row.update(languages=row["languages"].split())
+    theirs, ids = "WHERE enrolment IN (SELECT value FROM json_each(?)) ORDER BY 1, 2", json_array(found)
+    for row in await db.records(f"SELECT * FROM sittings {theirs}", ids):
+        row.update(cell=[row[name] for name in Cell._fields], task=row["measure"], limit=row["limit_seconds"])
+        row.update(questions=json.loads(row["deals"]), scales=row["scales"].split(), answers=[], ratings=[])
+        found[row["enrolment"]]["sittings"].append(row)
+    for table in ("answers", "ratings"):
+        for id, number, _, *given in await db.rows(f"SELECT * FROM {table} {theirs}, 3", ids):
+            found[id]["sittings"][number][table].append(given)
+    return [(row["person"], _ADAPTER.validate_python(row)) for row in found.values()]

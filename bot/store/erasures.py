@@ -8,7 +8,7 @@ from bot.conversation.outgoing import Menu, Message
 from bot.conversation.outside_ids import id_hash, id_key
 from bot.conversation.records import MAIN, Enrolment, Person, Status
 from bot.store import enrolments, people
-from bot.store.connection import Database, Writes, json_array
+from bot.store.connection import Database, json_array
 from bot.store.outbox import ITEM
 
 
@@ -47,10 +47,7 @@ async def erase_enrolments(db: Database, key: bytes, erased: Sequence[Enrolment]
         changes.append(people.Change(person, after, dues[person.address] if after.card else None))
     await people.save(db, key, changes, now)
     # In an unlinked study they have no person.
-    writes = Writes(*enrolments.STATEMENTS)
-    for enrolment in erased:
-        enrolments.write_deletion(writes, enrolment)
-    await writes.run(db)
+    await enrolments.delete(db, erased)
 
 
 async def last_requested(db: Database) -> int:

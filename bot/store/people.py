@@ -4,25 +4,22 @@ import hmac
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from bot.conversation.events import Address
 from bot.conversation.outside_ids import first_arrivals
-from bot.conversation.records import MAIN, Card, Person, Status
+from bot.conversation.records import MAIN, Card, Enrolment, Person, Status
 from bot.store import enrolments
-from bot.store.connection import Database, Row, Writes, json_array
+from bot.store.connection import Database, json_array
 from content.model.counting import SittingStatus
 
 _CARD = TypeAdapter(Card)
-_DELETE = "DELETE FROM people WHERE channel = ? AND address = ?"
-_PERSON = """INSERT INTO people VALUES (random(), ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+_PERSON = TypeAdapter(Person)
+_SAVE = """INSERT INTO people VALUES (random(), ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
     ON CONFLICT (address, channel) DO UPDATE SET
-        language = ?3, app_language = ?4, muted = ?5, current = ?6, card = ?7, due = ?8,
-        asked = ?9"""
-_MET = "INSERT OR IGNORE INTO met VALUES (?, ?, ?)"
-_WITHDRAWAL = "INSERT OR IGNORE INTO withdrawals VALUES (?, ?)"
+        language = ?3, app_language = ?4, muted = ?5, current = ?6, card = ?7, due = ?8, asked = ?9"""
 
 
 class Change(NamedTuple):
@@ -57,85 +54,48 @@ async def under_way(db: Database, study: str) -> list[Address]:
 
 
 async def load(db: Database, key: bytes, addresses: Collection[Address]) -> list[Person]:
+    """Whoever has no row is known only by the texts that they met, and the studies that they left."""
     readers = {_reader(key, address): address for address in addresses}
-    met = defaultdict(set)
-    slots = ", ".join("?" * len(readers))
-    for reader, fingerprints in await db.rows(
-        f"SELECT reader, marks FROM met WHERE reader IN ({slots})", *readers
-    ):
-        met[readers[reader]].add(frozenset(fingerprints.split()))
-    withdrawn = defaultdict(set)
-    for reader, study in await db.rows(f"SELECT * FROM withdrawals WHERE reader IN ({slots})", *readers):
-        withdrawn[readers[reader]].add(study)
-    found = {
-        address: Person(address, met=frozenset(met[address]), withdrawn=frozenset(withdrawn[address]))
-        for address in addresses
-    }
-    rows = await _rows(db, addresses)
-    joined = await enrolments.of_people(db, (row[0] for row in rows.values())) if rows else {}
-    for address, (id, _, _, language, app_language, muted, current, card, _, asked) in rows.items():
-        theirs = joined.get(id, [])
-        found[address] = Person(
-            address,
-            language,
-            app_language,
-            bool(muted),
-            _CARD.validate_json(card) if card else None,
-            (*(one for one in theirs if one.id != current), *(one for one in theirs if one.id == current)),
-            found[address].met,
-            found[address].withdrawn,
-            asked,
-        )
-    return list(found.values())
+    found: dict[Address, dict[str, Any]] = {one: {"met": [], "withdrawn": []} for one in addresses}
+    theirs = f"WHERE reader IN ({', '.join('?' * len(readers))})"
+    for reader, fingerprints in await db.rows(f"SELECT reader, marks FROM met {theirs}", *readers):
+        found[readers[reader]]["met"].append(fingerprints.split())
+    for reader, study in await db.rows(f"SELECT * FROM withdrawals {theirs}", *readers):
+        found[readers[reader]]["withdrawn"].append(study)
+    sql = """SELECT people.* FROM json_each(?) CROSS JOIN people
+        ON channel = json_extract(value, '$[0]') AND address = json_extract(value, '$[1]')"""
+    rows = {row["id"]: row | {"enrolments": []} for row in await db.records(sql, json_array(addresses))}
+    for person, enrolment in await enrolments.load(db, "person", rows) if rows else ():
+        rows[person]["enrolments"].append(enrolment)
+    for row in rows.values():
+        row["enrolments"].sort(key=lambda enrolment: enrolment.id == row["current"])
+        found[Address(row["channel"], row["address"])] |= row | {"card": json.loads(row["card"] or "null")}
+    return [_PERSON.validate_python(fields | {"address": address}) for address, fields in found.items()]
 
 
 async def save(db: Database, key: bytes, changes: Iterable[Change], now: float) -> None:
-    writes = Writes(_DELETE, _PERSON, _MET, _WITHDRAWAL)
-    changed = []
+    kept, gone, met, withdrawals, changed = [], [], [], [], []
+    old: dict[int, Enrolment] = {}
     for before, after, due in changes:
         address, current = after.address, after.current
         if after.is_stored:
             card = _CARD.dump_json(after.card).decode() if after.card else None
             details = (after.language, after.app_language, after.muted, current and current.id, card)
-            writes.add(_PERSON, address.channel, address.id, *details, due, after.asked)
+            kept.append((address.channel, address.id, *details, due, after.asked))
         elif before.is_stored:
-            writes.add(_DELETE, address.channel, address.id)
-        for fingerprints in after.met - before.met:
-            writes.add(
-                _MET, _reader(key, address), " ".join(sorted(fingerprints)), current.study if current else ""
-            )
-        for study in after.withdrawn - before.withdrawn:
-            writes.add(_WITHDRAWAL, _reader(key, address), study)
-        changed.append((before, after))
-    await writes.run(db)
-    await _save_enrolments(db, changed, now)
-
-
-async def _save_enrolments(db: Database, changes: list[tuple[Person, Person]], now: float) -> None:
-    # Only a new enrolment needs its person's id, so a batch of answers reads nothing here.
-    joining = [
-        after.address
-        for before, after in changes
-        if {one.id for one in after.enrolments} - {one.id for one in before.enrolments}
-    ]
-    ids = {address: row[0] for address, row in (await _rows(db, joining)).items()}
-    writes = Writes(*enrolments.STATEMENTS)
-    for before, after in changes:
-        old = {enrolment.id: enrolment for enrolment in before.enrolments}
-        for enrolment in after.enrolments:
-            if (was := old.pop(enrolment.id, None)) is not enrolment:
-                enrolments.write_change(writes, ids.get(after.address), was, enrolment, now)
-        for enrolment in old.values():
-            enrolments.write_deletion(writes, enrolment)
-    await writes.run(db)
-
-
-async def _rows(db: Database, addresses: Collection[Address]) -> dict[Address, Row]:
-    if not addresses:
-        return {}
-    sql = """SELECT people.* FROM json_each(?) CROSS JOIN people
-        ON channel = json_extract(value, '$[0]') AND address = json_extract(value, '$[1]')"""
-    return {Address(row[1], row[2]): row for row in await db.rows(sql, json_array(addresses))}
+            gone.append((address.channel, address.id))
+        for marks in after.met - before.met:
+            met.append((_reader(key, address), " ".join(sorted(marks)), current.study if current else ""))
+        withdrawals += [(_reader(key, address), study) for study in after.withdrawn - before.withdrawn]
+        old |= {one.id: one for one in before.enrolments}
+        changed += [(old.pop(one.id, None), one, address.id) for one in after.enrolments]
+    await db.run_many("DELETE FROM people WHERE channel = ? AND address = ?", gone)
+    await db.run_many(_SAVE, kept)
+    await db.run_many("INSERT OR IGNORE INTO met VALUES (?, ?, ?)", met)
+    await db.run_many("INSERT OR IGNORE INTO withdrawals VALUES (?, ?)", withdrawals)
+    # What is left of the old enrolments is what their people no longer have.
+    await enrolments.delete(db, list(old.values()))
+    await enrolments.save(db, changed, now)
 
 
 async def end_conversations(db: Database, study: str) -> None:
@@ -156,16 +116,9 @@ async def unlink(db: Database, study: str, personal_intake_ids: Iterable[str] = 
     # With no person an unanswered invitation would never lapse, and it may hold an outside id.
     await db.run("DELETE FROM enrolments WHERE study = ? AND consent IS NULL", study)
     rows = await db.rows("SELECT id, round, outside_id FROM enrolments WHERE study = ? ORDER BY id", study)
-    repeats = [
-        (first, row[0])
-        for first, row in zip(first_arrivals(map(tuple, rows)), rows, strict=True)
-        if first != row[0]
-    ]
-    await db.run(
-        """UPDATE enrolments SET same_as = json_extract(value, '$[0]') FROM json_each(?)
-        WHERE enrolments.id = json_extract(value, '$[1]')""",
-        json_array(repeats),
-    )
+    firsts = zip(first_arrivals(map(tuple, rows)), rows, strict=True)
+    repeats = [(first, row[0]) for first, row in firsts if first != row[0]]
+    await db.run_many("UPDATE enrolments SET same_as = ? WHERE id = ?", repeats)
     # In a JSON patch, null removes a key.
     await db.run(
         """UPDATE enrolments SET person = NULL, outside_id = '', session_id = '',

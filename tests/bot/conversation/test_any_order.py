@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.conversation.records import ENDINGS, Step
-from bot.conversation.reservations import occupy
-from bot.conversation.world import Phase
+from bot.conversation.world import Phase, occupy
 from content.allocation.occupancy import Occupancy
 from wanderings import go_on, halls, wander
 
