@@ -3,8 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from copy import copy
 from random import Random
 from statistics import fmean, harmonic_mean
 
@@ -12,8 +11,7 @@ import numpy as np
 
 from analysis.data.scoring import ANSWERS_PER_RATING
 from analysis.planning.drafts import with_settings
-from analysis.planning.reader_model import Spread, scored_questions, spread_of
-from analysis.stats.estimator import Floats
+from analysis.planning.reader_model import scored_questions, spread_of
 from analysis.stats.rules import MIN_DOCUMENTS, Pair, Rules
 from content.allocation.allocator import Allocator, Applicant, Room
 from content.allocation.occupancy import Occupancy
@@ -27,7 +25,6 @@ _SIMULATED_TEXTS = 60
 _SIMULATED_LOOKS = 500_000
 
 
-@dataclass(frozen=True)
 class Design:
     """The measure is comprehension, or one rating in a study with no questions.
 
@@ -38,40 +35,54 @@ class Design:
     raises its variance by the factor `lopsided`.
     """
 
-    rules: Rules
-    planned_readers: int | None
-    systems: tuple[str, ...]
-    coverage: dict[frozenset[str], int]
-    cells: float
-    texts_each: int
-    questions: float
-    rated: bool
-    share: float
-    family: tuple[Pair, ...]
-    pair: Pair
-    uneven: bool
-    reader_effect_left: float
-    readers_informative: float
-    spread: Spread
-    competitors: int
-    weight: float
-    claim: Claim
-    documents: int
-    lopsided: float
+    def __init__(self, study: Study) -> None:
+        settings = study.settings
+        self.systems, self.competitors = study.systems, len(study.competitors)
+        self.texts_each, self.spread = study.texts_each, spread_of(study)
+        self.over_texts = settings.claim is Claim.SIMILAR_TEXTS
+        self.planned_readers = math.ceil((study.planned_sittings or 0) / study.texts_each) or None
 
-    @property
-    def texts(self) -> int:
-        return sum(self.coverage.values())
+        questions = {cell: count for cell in study.cells if (count := len(scored_questions(study, cell)))}
+        self.rated = not questions
+        if self.rated and not settings.ratings:
+            raise Refusal("The study has no questions and no ratings, so there is nothing to plan for.")
+        questions = questions or dict.fromkeys(study.cells, ANSWERS_PER_RATING)
+        self.questions = harmonic_mean(questions.values())
+        measures = len(settings.ratings) + (not self.rated)
+        self.share = 1 / measures if settings.one_measure_each else 1
 
-    @property
-    def shared_texts(self) -> int:
-        return sum(texts for systems, texts in self.coverage.items() if systems >= set(self.pair))
+        by_text = defaultdict(set)
+        for cell in questions:
+            by_text[cell.text, cell.language].add(cell.system)
+        self.texts, self.coverage = len(by_text), Counter(map(frozenset, by_text.values()))
+        documents = Counter(study.texts_by_id[text].document or text for text, _ in by_text)
+        sizes = list(documents.values()) if len(documents) >= MIN_DOCUMENTS else [1] * len(by_text)
+        self.documents, self.lopsided = len(sizes), fmean(sizes) / harmonic_mean(sizes)
+
+        compared = study.competitors if settings.goal is Goal.BEST else study.systems
+        self.rules = Rules(compared, settings.goal, baseline=settings.baseline, order=settings.order)
+        variances = self._unit_variances(1, self.rules.pairs)
+        if not variances:
+            raise Refusal("No two systems translated the same text, so there is no difference to plan for.")
+        self.family, self.pair = tuple(variances), max(variances, key=lambda pair: round(variances[pair], 9))
+        self._when_read_once = variances[self.pair]
+        self.uneven = self._when_read_once > 1.1 * min(variances.values())
+        self.shared_texts = self.texts_with(*self.pair)
+        self.weight = study.baseline_weight if settings.goal is Goal.BASELINE else 1
+        self.cells = self._weighted(study.cells)
+        self.reader_effect_left, self.readers_informative = self._simulate_allocation(study, questions)
 
     def with_texts(self, texts: int) -> "Design":
         """For a claim about similar texts, with this many, each a document that every system translated."""
-        coverage, cells = {frozenset(self.systems): texts}, texts * len(self.systems)
-        grown = replace(self, coverage=coverage, cells=cells, documents=texts, lopsided=1, weight=1)
-        return replace(grown, claim=Claim.SIMILAR_TEXTS, texts_each=min(self.texts_each, texts))
+        grown = copy(self)
+        grown.texts = grown.shared_texts = grown.documents = texts
+        grown.coverage, grown.cells = Counter({frozenset(self.systems): texts}), texts * len(self.systems)
+        grown.over_texts, grown.texts_each = True, min(self.texts_each, texts)
+        grown.lopsided, grown.weight, grown._when_read_once = 1, 1, 2 / texts
+        return grown
+
+    def texts_with(self, *systems: str) -> int:
+        return sum(texts for present, texts in self.coverage.items() if present.issuperset(systems))
 
     def fill(self, readers: float) -> float:
         """Measured sittings per cell. Where the pair's two differ, the equal number that is worth as much."""
@@ -79,85 +90,80 @@ class Design:
 
     def unit_variance(self, fill: float) -> float:
         """Of the pair's difference, were scores independent with variance 1."""
-        if self.claim is Claim.SIMILAR_TEXTS:
+        if self.over_texts:
             # Texts are completed one after another, so a text's cells are equally full.
-            return self._unit_variance_when_read_once / fill
-        return _unit_variances(self.systems, self.coverage, fill, [self.pair])[self.pair]
+            return self._when_read_once / fill
+        return self._unit_variances(fill, [self.pair])[self.pair]
 
-    @cached_property
-    def _unit_variance_when_read_once(self) -> float:
-        return _unit_variances(self.systems, self.coverage, 1, [self.pair])[self.pair]
+    def df(self, readers: float) -> float:
+        """The readers who inform the pair, less what fitting the texts and systems uses up."""
+        fill, systems = self.fill(readers), len(self.systems)
+        sittings = sum(fill * self.texts_with(system) for system in self.systems)
+        read = sum(
+            texts * (1 - max(0, 1 - fill) ** (1 if self.over_texts else len(present)))
+            for present, texts in self.coverage.items()
+        )
+        left = max(0, sittings - read - systems + 1)
+        informative = readers * self.readers_informative
+        if self.texts_each == 1:
+            return informative * left / sittings
+        return min(informative * (1 - systems / sittings), 2 * left / systems)
 
+    def _weighted(self, cells: Iterable[Cell]) -> float:
+        return sum(self.weight if cell.system == self.pair[0] else 1 for cell in cells)
 
-def design_of(study: Study) -> Design:
-    settings = study.settings
-    questions = {cell: count for cell in study.cells if (count := len(scored_questions(study, cell)))}
-    rated = not questions
-    if rated and not settings.ratings:
-        raise Refusal("The study has no questions and no ratings, so there is nothing to plan for.")
-    questions = questions or dict.fromkeys(study.cells, ANSWERS_PER_RATING)
-    by_text = defaultdict(set)
-    for cell in questions:
-        by_text[cell.text, cell.language].add(cell.system)
-    coverage = dict(Counter(map(frozenset, by_text.values())))
+    def _unit_variances(self, fill: float, pairs: Sequence[Pair]) -> dict[Pair, float]:
+        """For the pairs that shared texts connect."""
+        information = np.zeros((len(self.systems), len(self.systems)))
+        for present, texts in self.coverage.items():
+            if len(present) > 1:
+                member = np.array([system in present for system in self.systems], dtype=float)
+                centring = np.diag(member) - np.outer(member, member) / len(present)
+                information += texts * _effective_fill(fill, len(present)) * centring
+        inverse = np.linalg.pinv(information, rcond=1e-10, hermitian=True)
+        found = {}
+        for a, b in pairs:
+            contrast = np.array([{a: -1, b: 1}.get(system, 0) for system in self.systems], dtype=float)
+            if np.allclose(information @ inverse @ contrast, contrast, atol=1e-6):
+                found[a, b] = float(contrast @ inverse @ contrast)
+        return found
 
-    compared = study.competitors if settings.goal is Goal.BEST else study.systems
-    rules = Rules(compared, settings.goal, settings.claim, settings.baseline, settings.margin, settings.order)
-    variances = _unit_variances(study.systems, coverage, 1, rules.pairs)
-    if not variances:
-        raise Refusal("No two systems translated the same text, so there is no difference to plan for.")
-    pair = max(variances, key=lambda pair: round(variances[pair], 9))
-    measures = len(settings.ratings) if rated else len(settings.ratings) + 1
-    share = 1 / measures if settings.one_measure_each else 1
-    weight = study.baseline_weight if settings.goal is Goal.BASELINE else 1
-    left, informative = _simulate_allocation(study, set(questions), share, pair, weight)
-    documents = Counter(study.texts_by_id[text].document or text for text, _ in by_text)
-    sizes = list(documents.values()) if len(documents) >= MIN_DOCUMENTS else [1] * len(by_text)
-    return Design(
-        rules=rules,
-        planned_readers=math.ceil((study.planned_sittings or 0) / study.texts_each) or None,
-        systems=study.systems,
-        coverage=coverage,
-        cells=_weighted(study.cells, pair[0], weight),
-        texts_each=study.texts_each,
-        questions=harmonic_mean(questions.values()),
-        rated=rated,
-        share=share,
-        family=tuple(variances),
-        pair=pair,
-        uneven=variances[pair] > 1.1 * min(variances.values()),
-        reader_effect_left=left,
-        readers_informative=informative,
-        spread=spread_of(study),
-        competitors=len(study.competitors),
-        weight=weight,
-        claim=settings.claim,
-        documents=len(sizes),
-        lopsided=fmean(sizes) / harmonic_mean(sizes),
-    )
+    def _simulate_allocation(self, study: Study, measured: Iterable[Cell]) -> tuple[float, float]:
+        """Run the assignment rule, to see how evenly a reader meets the pair's two systems.
 
-
-def _weighted(cells: Iterable[Cell], favoured: str, weight: float) -> float:
-    return sum(weight if cell.system == favoured else 1 for cell in cells)
-
-
-def _unit_variances(
-    systems: tuple[str, ...], coverage: dict[frozenset[str], int], fill: float, pairs: Sequence[Pair]
-) -> dict[Pair, float]:
-    """For the pairs that shared texts connect."""
-    information = np.zeros((len(systems), len(systems)))
-    for present, texts in coverage.items():
-        if len(present) > 1:
-            member = np.array([system in present for system in systems], dtype=float)
-            centring = np.diag(member) - np.outer(member, member) / len(present)
-            information += texts * _effective_fill(fill, len(present)) * centring
-    inverse = np.linalg.pinv(information, rcond=1e-10, hermitian=True)
-    found = {}
-    for a, b in pairs:
-        contrast: Floats = np.array([{a: -1, b: 1}.get(system, 0) for system in systems], dtype=float)
-        if np.allclose(information @ inverse @ contrast, contrast, atol=1e-6):
-            found[a, b] = float(contrast @ inverse @ contrast)
-    return found
+        Returns the part of the readers' variance that does not cancel, and degrees of freedom per reader.
+        """
+        texts_each, fingerprints, pair = study.texts_each, study.fingerprints, self.pair
+        of_pair = {cell for cell in measured if cell.system in pair}
+        pair_share = self.share * self._weighted(of_pair) / self.cells
+        if texts_each == 1:
+            return 1, pair_share
+        rng = Random(0)
+        texts = study.served_texts
+        repeated_texts = len(texts) - study.passages
+        kept = set(rng.sample(texts, min(len(texts), max(_SIMULATED_TEXTS, texts_each + repeated_texts))))
+        alike = {text: {other for other in kept if fingerprints[text] & fingerprints[other]} for text in kept}
+        cells = [cell for cell in study.cells if cell.text in kept]
+        allocator = Allocator(with_settings(study, readers_per_cell=None), Occupancy())
+        met = []
+        for _ in range(max(5, min(_SIMULATED_SITTINGS, _SIMULATED_LOOKS // len(cells)) // texts_each)):
+            unmet, counted = cells, Counter[str]()
+            systems: list[str] = []
+            while unmet and len(systems) < texts_each:
+                cell = allocator.next_cell(Applicant((), systems=systems), Room(unmet), rng)
+                allocator.occupancy.cells[cell] += 1
+                systems.append(cell.system)
+                if cell in of_pair and rng.random() < self.share:
+                    counted[cell.system] += 1
+                unmet = [other for other in unmet if other.text not in alike[cell.text]]
+            met.append([counted[system] for system in pair])
+        a, b = np.array(met, dtype=float).T
+        if not (a + b).any():
+            return 1, texts_each * pair_share
+        # Each sitting of a system with more readers counts for less in its mean.
+        variance = a / self.weight**2 + b
+        left = ((a / self.weight - b) ** 2).sum() / variance.sum()
+        return float(left), float(variance.mean() ** 2 / (variance**2).mean())
 
 
 def _effective_fill(fill: float, systems: int) -> float:
@@ -170,43 +176,3 @@ def _effective_fill(fill: float, systems: int) -> float:
     sittings = systems * whole + ahead
     squares = systems * whole**2 + ahead * (2 * whole + 1)
     return float(chances @ (sittings - squares / np.maximum(sittings, 1))) / (systems - 1)
-
-
-def _simulate_allocation(
-    study: Study, measured: set[Cell], share: float, pair: Pair, weight: float
-) -> tuple[float, float]:
-    """Run the assignment rule, to see how evenly a reader meets the pair's two systems.
-
-    Returns the part of the readers' variance that does not cancel, and degrees of freedom per reader.
-    """
-    texts_each, fingerprints = study.texts_each, study.fingerprints
-    of_pair = {cell for cell in measured if cell.system in pair}
-    pair_share = share * _weighted(of_pair, pair[0], weight) / _weighted(study.cells, pair[0], weight)
-    if texts_each == 1:
-        return 1, pair_share
-    rng = Random(0)
-    texts = study.served_texts
-    repeated_texts = len(texts) - study.passages
-    kept = set(rng.sample(texts, min(len(texts), max(_SIMULATED_TEXTS, texts_each + repeated_texts))))
-    alike = {text: {other for other in kept if fingerprints[text] & fingerprints[other]} for text in kept}
-    cells = [cell for cell in study.cells if cell.text in kept]
-    allocator = Allocator(with_settings(study, readers_per_cell=None), Occupancy())
-    met = []
-    for _ in range(max(5, min(_SIMULATED_SITTINGS, _SIMULATED_LOOKS // len(cells)) // texts_each)):
-        unmet, counted = cells, Counter[str]()
-        systems: list[str] = []
-        while unmet and len(systems) < texts_each:
-            cell = allocator.next_cell(Applicant((), systems=systems), Room(unmet), rng)
-            allocator.occupancy.cells[cell] += 1
-            systems.append(cell.system)
-            if cell in of_pair and rng.random() < share:
-                counted[cell.system] += 1
-            unmet = [other for other in unmet if other.text not in alike[cell.text]]
-        met.append([counted[system] for system in pair])
-    a, b = np.array(met, dtype=float).T
-    if not (a + b).any():
-        return 1, texts_each * pair_share
-    # Each sitting of a system with more readers counts for less in its mean.
-    variance = a / weight**2 + b
-    left = ((a / weight - b) ** 2).sum() / variance.sum()
-    return float(left), float(variance.mean() ** 2 / (variance**2).mean())

@@ -11,11 +11,9 @@ import numpy as np
 
 from analysis.figures.charts import BLUE, INK
 from analysis.planning import plan_text
-from analysis.planning.design import design_of
+from analysis.planning.design import Design
 from analysis.planning.drafts import lacking_tasks
-from analysis.planning.plan_details import details
-from analysis.planning.planner import TARGET_POWER, Planner
-from analysis.planning.race_planner import RacePlanner
+from analysis.planning.planner import TARGET_POWER, Planner, RacePlanner
 from analysis.planning.registration import registration
 from analysis.planning.variances import Variances, assumed
 from content.model.settings import Goal
@@ -51,7 +49,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         settings = self.study.settings
-        self.design = design = design_of(self.study)
+        self.design = design = Design(self.study)
         variances = self.variances or assumed(
             design.texts, design.questions, self.score, design.spread, len(design.systems)
         )
@@ -109,7 +107,7 @@ class Plan:
 
     @property
     def details(self) -> str:
-        return details(self)
+        return plan_text.details(self)
 
     def register(self, file: Path | str) -> Path:
         """Write a pre-registration. It never takes the place of another file."""
@@ -135,7 +133,7 @@ class Plan:
         return Path(out, "power-curve.png")
 
     def __repr__(self) -> str:
-        return plan_text.describe(self)
+        return plan_text.summary(self)
 
 
 @dataclass(frozen=True)

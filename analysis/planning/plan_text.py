@@ -1,24 +1,26 @@
-"""A plan in a few plain sentences."""
+"""A plan in words: a few plain sentences, and the tables and assumptions behind them."""
 
 import math
 import textwrap
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.formatting.names import named
-from analysis.formatting.numbers import percent, these_texts
+from analysis.formatting.names import listed, named
+from analysis.formatting.numbers import number, percent, these_texts
 from analysis.planning import drafts
-from analysis.planning.planner import MAX_READERS
-from analysis.planning.race_planner import RacePlanner
+from analysis.planning.planner import MAX_READERS, RacePlanner
 from analysis.planning.reader_model import CONTRAST, GAPS, QUESTIONS
-from content.importers.record import import_record
-from content.model.settings import Claim, Goal
+from analysis.stats.rules import ALPHA, DROP_LEVEL, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL
+from content.model.race import OPENING_ROUNDS, ROUNDS
+from content.model.settings import Goal
 from content.model.study import Study
 from content.model.timing import usual_minutes
 from content.problems import Refusal, advice
+from content.text.cleaning import one_line
 from content.text.phrases import counted
 from content.writing.files import toml_line
 
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
     from analysis.planning.plan import Plan
 
 _WIDTH = 79
+_BAR_WIDTH = 40
+_OTHER_DIFFERENCES = (0.05, 0.1, 0.15, 0.2, 0.3)
+_READERS_PER_CELL = (1, 2, 5, 10, 20)
 # In a field that is spread out, the last system trails by this many times the difference.
 _SPREAD_OUT = 3
 # The readers who are taken to be within reach of a study that has no planned size.
@@ -47,12 +52,12 @@ def readers_line(plan: "Plan") -> str:
     """The plan in brief, with which a check ends."""
     study, needed = plan.study, plan.readers_needed
     usual = f"with {percent(plan.target)} power, if scores vary as usual."
-    if study.settings.claim is Claim.SIMILAR_TEXTS:
+    if plan.design.over_texts:
         # Its texts limit such a study as much as its readers do, so no one difference suits every size.
         readers = plan.readers or _A_CLASS
         if smallest := plan.planner.difference_for(readers):
             return f"{counted(readers, 'reader')} can {purpose(study, smallest)} on similar texts, {usual}"
-    many = f"about {needed:,}" if needed else f"over {MAX_READERS:,}"
+    many = f"about {needed:,}" if needed else _count(needed)
     line = f"Readers needed: {many} to {purpose(study, plan.difference)} {usual}"
     if plan.readers and plan.readers < (needed or MAX_READERS):
         remedy = advice(": `matura plan` says what would help")
@@ -72,24 +77,25 @@ def purpose(study: Study, difference: float) -> str:
     return f"detect a difference of {size}"
 
 
-def describe(plan: "Plan") -> str:
+def summary(plan: "Plan") -> str:
     goals = for_each_goal(plan)
-    sections = [
-        [_study_size(plan)],
-        _to_prepare(plan),
-        _readers_needed(plan),
-        _planned_size(plan),
-        _goals(plan, goals),
-        _within_reach(plan, goals),
-        [_basis(plan)],
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    opening = (_study_size(plan), _to_prepare(plan), _readers_needed(plan), _planned_size(plan))
+    return _page(*opening, _goals(plan, goals), _within_reach(plan, goals), _basis(plan))
 
 
-def paragraph(text: str, bullet: str = "") -> str:
-    return textwrap.fill(
-        text, _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet), break_on_hyphens=False
-    )
+def details(plan: "Plan") -> str:
+    tests = ["The analysis", " ".join(deciding_rules(plan))]
+    assumptions = ["Assumptions", *(f"- {line}" for line in _assumptions(plan))]
+    return _page(*_power_tables(plan), _stopping_early(plan), _new_texts(plan), tests, assumptions)
+
+
+def _page(*sections: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, ("\n".join(map(paragraph, lines)) for lines in sections)))
+
+
+def paragraph(text: str) -> str:
+    indent = "  " if text.startswith("- ") else ""
+    return textwrap.fill(text, _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def points(difference: float) -> str:
@@ -100,77 +106,65 @@ def chance(power: float) -> str:
     return ">99%" if power > 0.99 else percent(power)
 
 
-def count_or_over(found: int | None) -> str:
-    return f"over {MAX_READERS:,}" if found is None else f"{found:,}"
+def _count(readers: int | None) -> str:
+    return f"over {MAX_READERS:,}" if readers is None else f"{readers:,}"
 
 
-def in_table(readers: int | None) -> str:
+def _in_table(readers: int | None) -> str:
     return "out of reach" if readers is None else f"{readers:,}"
 
 
-def _study_size(plan: "Plan") -> str:
+def _study_size(plan: "Plan") -> Iterator[str]:
     study, design = plan.study, plan.design
-    texts = counted(design.texts, "text")
-    if study.passages < len(study.served_texts):
-        texts += f" ({counted(study.passages, 'different passage')})"
-    return paragraph(
-        f"{study.name}: {counted(len(design.systems), 'system')}, {texts}, "
+    yield (
+        f"{study.name}: {counted(len(design.systems), 'system')}, {counted(design.texts, 'text')}, "
         f"{counted(design.texts_each, 'text')} for each reader, in about {usual_minutes(study):,} minutes."
     )
 
 
-def _to_prepare(plan: "Plan") -> list[str]:
+def _to_prepare(plan: "Plan") -> Iterator[str]:
     draft = plan.written.replaced(settings=plan.study.settings)
-    lacking = drafts.lacking_tasks(draft)
-    if not lacking:
-        return []
-    lines = [_TO_PREPARE[plan.design.spread]]
+    if not (lacking := drafts.lacking_tasks(draft)):
+        return
+    yield f"Nothing is asked yet about {counted(len(lacking), 'text')}."
+    yield f"- {_TO_PREPARE[plan.design.spread]}"
     if len(lacking) == len(draft.texts_in_languages) and drafts.can_have_gaps(draft):
         # Gaps take longer, and may not fit the session at all.
         with suppress(Refusal):
             gaps = drafts.with_minutes(drafts.with_gaps(draft), usual_minutes(plan.study))
             if needed := replace(plan, study=gaps, variances=None).readers_needed:
-                lines.append(
-                    f"Or, for weak translations, run `matura gaps`. You would then need {needed:,} readers "
+                yield (
+                    f"- Or, for weak translations, run `matura gaps`. You would then need {needed:,} readers "
                     f"of {counted(gaps.texts_each, 'text')} each."
                 )
-    heading = f"Nothing is asked yet about {counted(len(lacking), 'text')}."
-    return [heading, *(paragraph(line, "- ") for line in lines)]
 
 
-def _readers_needed(plan: "Plan") -> list[str]:
+def _readers_needed(plan: "Plan") -> Iterator[str]:
     settings, design, needed = plan.study.settings, plan.design, plan.readers_needed
-    lines = [f"The two best scores that you expect are {points(plan.lead)} apart."] if plan.behind else []
+    if plan.behind:
+        yield f"The two best scores that you expect are {points(plan.lead)} apart."
     aim = f"To {purpose(plan.study, plan.difference)} with {percent(plan.target)} power"
-    if needed is None and design.claim is Claim.SIMILAR_TEXTS:
-        lines.append(f"{aim}, you need more texts than {design.shared_texts:,}, however many people read.")
+    if needed is None and design.over_texts:
+        yield f"{aim}, you need more texts than {design.shared_texts:,}, however many people read."
     else:
-        lines.append(f"{aim}, you need {count_or_over(needed)} readers.")
+        yield f"{aim}, you need {_count(needed)} readers."
     if needed:
         names = {"goal", "claim", "baseline", "margin", "texts_per_participant"}
         chosen = settings.model_dump(mode="json", include=names, exclude_defaults=True)
         written = "; ".join(toml_line(*item) for item in (chosen | {"participants": needed}).items())
-        per_cell = needed * design.texts_each / design.cells
-        lines.append(f"In the study's settings: {written}.")
-        if per_cell >= 1:
+        yield f"In the study's settings: {written}."
+        if (per_cell := needed * design.texts_each / design.cells) >= 1:
             readers = math.ceil(math.ceil(per_cell) * design.cells / design.texts_each)
-            lines.append(f"Or, for about {readers:,} readers: readers_per_cell = {math.ceil(per_cell)}.")
-    return list(map(paragraph, lines))
+            yield f"Or, for about {readers:,} readers: readers_per_cell = {math.ceil(per_cell)}."
 
 
-def _planned_size(plan: "Plan") -> list[str]:
-    if not (readers := plan.readers):
-        return []
+def _planned_size(plan: "Plan") -> Iterator[str]:
+    readers = plan.readers or _A_CLASS
     smallest = plan.planner.difference_for(readers)
-    if plan.study.settings.margin:
-        reach = f"can show a margin of {points(smallest)}" if smallest else "cannot show any margin"
-    else:
-        reach = f"can detect {points(smallest)}" if smallest else "cannot detect any difference"
-    doing = "showing" if plan.study.settings.margin else "detecting"
-    return [
-        paragraph(f"With {counted(readers, 'reader')}, you {reach} with {percent(plan.target)} power."),
-        f"The chance of {doing} {points(plan.difference)} is then {chance(plan.power(readers))}.",
-    ]
+    reach = f"can {purpose(plan.study, smallest)}" if smallest else "cannot detect any difference"
+    whom = counted(readers, "reader") if plan.readers else f"a class of {readers}"
+    yield f"With {whom}, you {reach} with {percent(plan.target)} power."
+    yield f"For {points(plan.difference)}, the power is then {chance(plan.power(readers))}."
 
 
 def for_each_goal(plan: "Plan") -> list["Plan"]:
@@ -184,13 +178,13 @@ def for_each_goal(plan: "Plan") -> list["Plan"]:
     return found
 
 
-def _goals(plan: "Plan", goals: list["Plan"]) -> list[str]:
+def _goals(plan: "Plan", goals: list["Plan"]) -> Iterator[str]:
     if len(goals) < 2 or not any(one.readers_needed for one in goals):
-        return []
-    lines = [f"  {'Goal':<10}{'Asks':<24}{'Readers planned':>15}{'Likely spent':>18}"]
+        return
+    yield f"  {'Goal':<10}{'Asks':<24}{'Readers planned':>15}{'Likely spent':>18}"
     note = "* is the goal of this plan. best drops losers, and stops once one is left."
     for one in goals:
-        goal, needed, spent = one.study.settings.goal, one.readers_needed, in_table(one.readers_spent)
+        goal, needed, spent = one.study.settings.goal, one.readers_needed, _in_table(one.readers_spent)
         if needed and isinstance(one.planner, RacePlanner) and not one.behind and one.design.competitors > 2:
             behind = tuple(np.linspace(1, _SPREAD_OUT, one.design.competitors - 1).tolist())
             least = round(replace(one.planner, behind=behind).spent(needed, one.difference))
@@ -200,10 +194,10 @@ def _goals(plan: "Plan", goals: list["Plan"]) -> list[str]:
                 f"spread out to {points(min(_SPREAD_OUT * plan.lead, 1))}."
             )
         asks = "Which are no worse?" if one.study.settings.margin else _QUESTIONS[goal]
-        lines.append(f"{'*' if one is plan else ' '} {goal:<10}{asks:<24}{in_table(needed):>15}{spent:>18}")
+        yield f"{'*' if one is plan else ' '} {goal:<10}{asks:<24}{_in_table(needed):>15}{spent:>18}"
     if plan.study.settings.margin:
         note += f" ranking and best are for a difference of {points(plan.lead)}."
-    return [*lines, paragraph(note)]
+    yield note
 
 
 def remedies(plan: "Plan", goals: list["Plan"]) -> dict[str, int]:
@@ -224,36 +218,151 @@ def remedies(plan: "Plan", goals: list["Plan"]) -> dict[str, int]:
 def _with_enough_texts(plan: "Plan", change: str) -> list[tuple[str, float]]:
     """The change alone; then with more texts, where a claim about similar texts gains by them."""
     needed = plan.readers_needed or math.inf
-    if plan.design.claim is Claim.SIMILAR_TEXTS and (found := plan.planner.texts_for(plan.difference)):
+    if plan.design.over_texts and (found := plan.planner.texts_for(plan.difference)):
         texts, readers = found
         if texts > plan.design.texts and readers < 0.9 * needed:
             more = f"{texts:,} texts, each read once in every system"
-            if (record := import_record(plan.written.record)) and 0 < record.candidates < texts:
-                more += f" (add documents, as yours gave only {counted(record.candidates, 'text')})"
             return [(change, needed), (f"{change} and {more}" if change else more, readers)]
     return [(change, needed)]
 
 
-def _within_reach(plan: "Plan", goals: list["Plan"]) -> list[str]:
+def _within_reach(plan: "Plan", goals: list["Plan"]) -> Iterator[str]:
     reach = plan.readers or _A_CLASS
-    if plan.readers_needed is not None and plan.readers_needed <= reach:
-        return []
-    found = remedies(plan, goals)
-    smallest = plan.planner.difference_for(reach)
-    if smallest and smallest <= 0.5 and all(needed > reach for needed in found.values()):
-        what = "a margin" if plan.study.settings.margin else "settling for a difference"
-        found[f"{what} of {points(smallest)}"] = reach
-    rows = [paragraph(f"{change}: {counted(needed, 'reader')}", "- ") for change, needed in found.items()]
-    whom = counted(reach, "reader") if plan.readers else f"a class of {reach}"
-    return [f"To come closer to {whom}:", *rows] if rows else []
+    if (plan.readers_needed or math.inf) > reach and (found := remedies(plan, goals)):
+        yield f"To come closer to {counted(reach, 'reader')}:"
+        yield from (f"- {change}: {counted(needed, 'reader')}" for change, needed in found.items())
 
 
-def _basis(plan: "Plan") -> str:
-    design = plan.design
-    similar = "texts like " if design.claim is Claim.SIMILAR_TEXTS else ""
-    return paragraph(
+def _basis(plan: "Plan") -> Iterator[str]:
+    similar = "texts like " if plan.design.over_texts else ""
+    yield (
         "Power is the chance of success. Readers are those who finish, so recruit more. The plan is for a "
-        f"claim about {similar}{these_texts(design.shared_texts)}. How much scores vary is taken from "
+        f"claim about {similar}{these_texts(plan.design.shared_texts)}. How much scores vary is taken from "
         f"{plan.source}{'' if plan.planner.variances.pilot else '; --pilot measures yours'}. "
         "--minutes plans for a session of another length."
     )
+
+
+def _power_tables(plan: "Plan") -> tuple[list[str], list[str]]:
+    sizes = [f"Chance of detecting {points(plan.difference)}", f"{'Readers':>9}  Power"]
+    for readers in plan.steps:
+        power = plan.power(readers)
+        sizes.append(f"{readers:>9,}  {chance(power):>5}  {'#' * round(power * _BAR_WIDTH)}")
+    others = [f"Readers for {percent(plan.target)} power", f"{'Difference':>12}  {'Readers':>12}"]
+    for other in sorted({plan.difference, *_OTHER_DIFFERENCES}):
+        others.append(f"{points(other):>12}  {_in_table(plan.planner.readers_for(other)):>12}")
+    return sizes, others
+
+
+def _stopping_early(plan: "Plan") -> Iterator[str]:
+    if needed := plan.readers_needed:
+        power = plan.power(needed, single_look=False)
+        instead = _count(plan.planner.readers_for(plan.difference, single_look=False))
+        yield "Stopping when you see a winner"
+        yield (
+            "Set the size before the study opens. If fewer come, close it before you look at any score, and "
+            "the ordinary test still decides. Once you have looked, a study that is closed early, is "
+            f"extended or has no plan is decided by the stricter anytime test. At {needed:,} readers its "
+            f"power is at best about {percent(power)}, and {percent(plan.target)} would take {instead}."
+        )
+
+
+def _new_texts(plan: "Plan") -> Iterator[str]:
+    yield "New texts"
+    yield f"For {points(plan.difference)} under the claim similar-texts, with {percent(plan.target)} power:"
+    yield f"{'Readers per cell':>18}  {'Texts':>7}  {'Readers':>9}"
+    for per_cell in _READERS_PER_CELL:
+        if per_cell * plan.design.share >= 1 and (found := plan.planner.texts_for(plan.difference, per_cell)):
+            yield f"{per_cell:>18}  {found[0]:>7,}  {found[1]:>9,}"
+
+
+def deciding_rules(plan: "Plan") -> Iterator[str]:
+    """The tests that will decide, for the details and the pre-registration."""
+    study, settings = plan.study, plan.study.settings
+    yield (
+        "Scores are modelled by least squares with effects for text, system and stage (a span in which the "
+        "same systems are served). Standard errors are CR2, clustered by reader, with Satterthwaite degrees "
+        "of freedom and a lower bound for small samples."
+    )
+    if settings.goal is Goal.BEST:
+        yield (
+            f"The planned size is cut into {ROUNDS} equal rounds. After each but the last, a system is "
+            f"dropped if one that is still in the race leads it at two-sided p < {DROP_LEVEL}, and its "
+            "places go to the others. The last one left is the best. If several are left at the end, the "
+            f"leader is named only if it beats each of them at two-sided p < {FINAL_LEVEL}."
+        )
+        if study.control_cells or len(study.systems) > len(study.competitors):
+            yield f"A reference or control is served in the first {OPENING_ROUNDS} rounds only."
+    else:
+        family = "Every pair of systems is tested"
+        if settings.goal is Goal.BASELINE:
+            family = "Each system is tested against the baseline"
+        elif plan.design.rules.by_steps:
+            family = "Each step is tested against the next, and the first against the last"
+        yield f"{family}, two-sided at {ALPHA}, with Holm's correction."
+    if settings.margin:
+        yield (
+            f"A system is no worse if the one-sided p for a difference of minus the margin is under "
+            f"{NO_WORSE_LEVEL}, after Holm's correction."
+        )
+    if plan.design.over_texts:
+        yield (
+            "Each result must also pass a paired t-test over texts, adjusted for readers' ability. Any "
+            "correction for many pairs is then made in that test alone. Passages of one document count as "
+            f"one text, unless there are under {MIN_DOCUMENTS} documents."
+        )
+    if study.question_kind.needs_review:
+        yield (
+            "Typed answers that differ from the key are reviewed blind. A win between systems must stand "
+            "both when unreviewed answers count as wrong and when they count as right."
+        )
+    yield (
+        "Whenever the leader of a pair lost a larger share of its sittings than the other, its win must also "
+        "hold after the other's weakest sittings are trimmed to an equal loss (Lee, 2009)."
+    )
+
+
+def _assumptions(plan: "Plan") -> Iterator[str]:
+    study, design, asked = plan.study, plan.design, plan.study.question_kind.plural
+    if design.rated:
+        yield "A point is 1% of a rating's range, so one step of the scale is 33 points."
+    else:
+        yield f"A point is 1% of the {asked}, of which a text has about {round(design.questions, 1):g}."
+    if study.settings.goal is not Goal.BEST and (pairs := len(design.family)) > 1:
+        yield f"Power is for one given pair of the {pairs}, and is higher when others clearly differ too."
+    yield from _variances(plan)
+    yield (
+        "Readers are people who finish all their texts. Recruit more, for those who are screened out, drop "
+        "out or are left out. The trimming for lost sittings also costs some power."
+    )
+    if study.question_kind.needs_review:
+        yield "Every typed answer has been reviewed, so no win is withheld for its wording."
+    if design.uneven:
+        pair = listed(one_line(system) for system in design.pair)
+        yield f"Not every system has every text. The plan is for the hardest pair, {pair}."
+    if design.share < 1:
+        yield f"With one measure each, 1 sitting in {round(1 / design.share)} counts towards this one."
+    if len(study.languages) > 1:
+        yield "Every language has enough readers for the cells to fill evenly."
+    if study.settings.no_text_readers:
+        yield "The readers of the no-text control come on top."
+
+
+def _variances(plan: "Plan") -> Iterator[str]:
+    variances, design = plan.planner.variances, plan.design
+    within, between = (
+        number(100 * math.sqrt(variance), 0)
+        for variance in (variances.within_cell(design.questions), variances.between_cells(design.questions))
+    )
+    yield (
+        f"Scores average {percent(variances.score)}. Their standard deviation is {within} points among "
+        f"readers of one translation, and a system's luck with a text adds {between}. "
+        f"Those figures come from {plan.source}."
+    )
+    if pilot := variances.pilot:
+        error = percent(math.sqrt(2 / pilot.df))
+        yield f"The power allows for the pilot's own error: about {error} of the readers needed."
+        if not pilot.measured_texts and design.texts != 1:
+            yield "The pilot could not measure luck with a text; a typical value stands in."
+        if not pilot.measured_readers and design.texts_each != 1:
+            yield "The pilot could not measure how steady a reader is; a typical value stands in."

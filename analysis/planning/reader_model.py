@@ -146,7 +146,6 @@ class ReaderModel:
         self._sitting_sd = math.hypot(self._spread.reader, self._spread.sitting)
         guessed = None if study.question_kind.has_options else guessed_gaps(qualities)
         self._without_text = qualities.get(NO_TEXT, guessed)
-        self._abilities: dict[int, float] = {}
         self._logits = _draw_logits(study, self._spread, Random(f"material {seed}"))
         self._tune(qualities)
 
@@ -181,9 +180,7 @@ class ReaderModel:
         return special.expit(self._logits[cell] + form)
 
     def ability(self, reader: int) -> float:
-        if reader not in self._abilities:
-            self._abilities[reader] = Random(f"reader {self._seed} {reader}").gauss(0, self._spread.reader)
-        return self._abilities[reader]
+        return Random(f"reader {self._seed} {reader}").gauss(0, self._spread.reader)
 
     def rating(self, reader: int, cell: Cell, rng: Random) -> int:
         """From 1 to 4, higher the more this reader understands."""

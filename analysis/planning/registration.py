@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING
 from analysis.formatting.materials import materials
 from analysis.formatting.names import listed, named
 from analysis.formatting.numbers import percent
-from analysis.planning.plan_text import chance, paragraph, points, purpose
-from analysis.stats.rules import ALPHA, DROP_LEVEL, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL, Rules
+from analysis.planning.plan_text import chance, deciding_rules, paragraph, points, purpose
 from content.model.counting import GRACE_MINUTES
-from content.model.race import OPENING_ROUNDS, ROUNDS
 from content.model.settings import Claim, Goal
 from content.model.study import Study
 from content.text.phrases import counted
@@ -29,7 +27,7 @@ def registration(plan: "Plan") -> str:
         "Size": _size(plan),
         "Stopping": _stopping(study),
         "Exclusions": _exclusions(study),
-        "Analysis": _analysis(study, plan.design.rules),
+        "Analysis": deciding_rules(plan),
     }
     parts = [
         f"# Pre-registration of the study {study.name}",
@@ -120,13 +118,7 @@ def _stopping(study: Study) -> Iterator[str]:
     first = ", whichever comes first" if len(ends) > 1 else ""
     yield f"The study stops {' or '.join(ends)}{first}." if ends else "We may stop at any time."
     if settings.goal is Goal.BEST:
-        yield (
-            f"The planned size is cut into {ROUNDS} equal rounds. After each but the last, a system is "
-            f"dropped if one that is still in the race leads it at two-sided p < {DROP_LEVEL}, and its "
-            "places go to the others. The study stops early if one system is left, and names it as the best."
-        )
-        if study.control_cells or len(study.systems) > len(study.competitors):
-            yield f"A reference or control is served in the first {OPENING_ROUNDS} rounds only."
+        yield "It is a race, and stops earlier if one system is left."
     yield (
         "The ordinary test decides if the study ends as planned here, or if we close it before any score has "
         "left the database: in a report, an export, a digest, a review or a backup, or by a dropped system. "
@@ -156,45 +148,4 @@ def _exclusions(study: Study) -> Iterator[str]:
     yield (
         "Any other exclusion, and any corrected key, will be listed in the report, which also repeats the "
         "comparison without them."
-    )
-
-
-def _analysis(study: Study, rules: Rules) -> Iterator[str]:
-    settings = study.settings
-    yield (
-        "Scores are modelled by least squares with effects for text, system and stage (a span in which the "
-        "same systems are served). Standard errors are CR2, clustered by reader, with Satterthwaite degrees "
-        "of freedom and a lower bound for small samples."
-    )
-    if settings.goal is Goal.BEST:
-        yield (
-            "If several systems are left at the end, the leader is named only if it beats each of them at "
-            f"two-sided p < {FINAL_LEVEL}."
-        )
-    else:
-        family = "Every pair of systems is tested"
-        if settings.goal is Goal.BASELINE:
-            family = "Each system is tested against the baseline"
-        elif rules.by_steps:
-            family = "Each step is tested against the next, and the first against the last"
-        yield f"{family}, two-sided at {ALPHA}, with Holm's correction."
-    if settings.margin:
-        yield (
-            f"A system is no worse if the one-sided p for a difference of minus the margin is under "
-            f"{NO_WORSE_LEVEL}, after Holm's correction."
-        )
-    if settings.claim is Claim.SIMILAR_TEXTS:
-        yield (
-            "Each result must also pass a paired t-test over texts, adjusted for readers' ability. Any "
-            "correction for many pairs is then made in that test alone. Passages of one document count as "
-            f"one text, unless there are under {MIN_DOCUMENTS} documents."
-        )
-    if study.question_kind.needs_review:
-        yield (
-            "Typed answers that differ from the key are reviewed blind. A win between systems must stand "
-            "both when unreviewed answers count as wrong and when they count as right."
-        )
-    yield (
-        "Whenever the leader of a pair lost a larger share of its sittings than the other, its win must also "
-        "hold after the other's weakest sittings are trimmed to an equal loss (Lee, 2009)."
     )

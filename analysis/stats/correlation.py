@@ -43,10 +43,8 @@ def within_texts(x: Floats, y: Floats, texts: Codes) -> Correlation | None:
     jackknife = float(np.var(_fisher_z(total - each))) * (count - 1)
     # A few texts can agree by luck, and must not seem surer than independent points would be.
     variance = np.maximum(jackknife, 1 / (len(x) - count - 2))
-    return _around(
-        float(_fisher_z(total)[0]),
-        float(critical_value(ALPHA, np.array(count - 1.0), None) * np.sqrt(variance)),
-    )
+    half = critical_value(ALPHA, count - 1, None) * np.sqrt(variance)
+    return _around(float(_fisher_z(total)[0]), float(half))
 
 
 def _products(x: Floats, y: Floats, groups: Codes) -> Floats:

@@ -80,7 +80,7 @@ def two_sided_p(t: Floats, df: Floats, share: float | None) -> Floats:
     return np.asarray(np.exp(np.minimum(log_p, 0)))
 
 
-def critical_value(level: float, df: Floats, share: float | None) -> Floats:
+def critical_value(level: float, df: Floats | float, share: float | None) -> Floats:
     """The t at which `two_sided_p` is `level`; infinite while no t could be enough."""
     if share is None:
         return np.asarray(special.stdtrit(df, 1 - level / 2), dtype=np.float64)

@@ -138,11 +138,3 @@ def test_a_size_by_the_cell_is_given_with_the_readers_that_it_comes_to():
     said = " ".join(str(verbs.plan(shaped_study(20, 3, 5, texts_per_participant=4))).split())
     readers, per_cell = re.search(r"about (\d+) readers: readers_per_cell = (\d+)", said).groups()
     assert int(readers) == int(per_cell) * 20 * 3 / 4
-
-
-@pytest.mark.parametrize(("candidates", "lacking"), [(7, True), (5000, False)])
-def test_more_texts_than_the_import_could_make_take_more_documents(candidates, lacking):
-    study = shaped_study(6, 2, 5, texts_per_participant=4, claim="similar-texts")
-    imported = study.replaced(record={"record/import.json": f'{{"candidates": {candidates}}}'})
-    [change] = found_remedies(verbs.plan(imported))
-    assert ("add documents, as yours gave only 7 texts" in change) is lacking

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from analysis.data.importing import read_answers
-from analysis.planning.design import design_of
+from analysis.planning.design import Design
 from analysis.planning.planner import Planner
 from analysis.planning.reader_model import ReaderModel
 from analysis.planning.variances import Pilot, Variances, assumed, from_pilot
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def planner(*shape, **settings):
-    design = design_of(shaped_study(*shape, **settings))
+    design = Design(shaped_study(*shape, **settings))
     return Planner(design, assumed(design.texts, design.questions))
 
 
@@ -30,7 +30,7 @@ def without(study, dropped):
 def test_two_groups_have_the_power_of_a_textbook_t_test():
     # Scores of 45% and 55% have 0.99 of the variance at 50%.
     variances = Variances(score=0.5, reader=0.04 / 0.99, answer=0, system_text=0, system_question=0)
-    plan = Planner(design_of(shaped_study(1, 2, 5)), variances)
+    plan = Planner(Design(shaped_study(1, 2, 5)), variances)
     assert plan.power(128, 0.1) == pytest.approx(stats.nct.sf(stats.t.ppf(0.975, 126), 126, 8**0.5), abs=1e-3)
     assert plan.readers_for(0.1) == 128
 
@@ -59,14 +59,14 @@ def test_one_measure_each_needs_readers_for_every_measure():
 
 
 def test_steps_make_a_smaller_family_only_where_every_system_is_one():
-    steps, some = (design_of(shaped_study(1, 4, 5, order=("s1", "s2", "s3", "s4")[:n])) for n in (4, 3))
+    steps, some = (Design(shaped_study(1, 4, 5, order=("s1", "s2", "s3", "s4")[:n])) for n in (4, 3))
     assert steps.family == (("s1", "s2"), ("s2", "s3"), ("s3", "s4"), ("s1", "s4"))
     assert len(some.family) == 6
 
 
 def test_the_plan_is_for_the_hardest_pair():
     partial = without(shaped_study(8, 3, 5), lambda row: row.system == "s3" and row.text > "t2")
-    design = design_of(partial)
+    design = Design(partial)
     assert (design.pair, design.uneven, design.shared_texts) == (("s1", "s3"), True, 2)
     assert readers_needed(partial, 0.1) > 1.5 * readers_needed(shaped_study(8, 3, 5), 0.1)
 
@@ -88,7 +88,7 @@ def test_too_few_readers_detect_nothing():
 )
 def test_a_study_with_nothing_to_compare_is_refused(study, cause):
     with pytest.raises(Refusal, match=cause):
-        design_of(study)
+        Design(study)
 
 
 def test_a_study_of_ratings_is_planned_as_three_answers_a_rating():
@@ -165,7 +165,7 @@ def test_one_passage_under_two_ids_is_read_once():
         for text in study.texts
     )
     study = Study(**{**dict(study), "texts": tuple(twins)})
-    design = design_of(study)
+    design = Design(study)
     assert (design.texts_each, design.planned_readers) == (2, 40)
     assert readers_needed(study, 0.1) > 1.2 * readers_needed(
         shaped_study(3, 2, 5, texts_per_participant=3), 0.1

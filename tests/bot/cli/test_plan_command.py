@@ -29,8 +29,8 @@ def test_a_plan_answers_both_questions_and_states_its_assumptions(tmp_path):
     needed = readers_needed(require_study(STEPS), 0.15)
     said = plan("--details", "--difference", 15, "--readers", needed, "--out", tmp_path / "new")
     assert f"15 points with 80% power, you need {needed:,} readers" in said
-    assert f"With {needed:,} readers, you can detect 15 points" in said
-    for assumption in ("Matura's assumptions", "adjacent steps", "1 sitting in 3", "anytime test"):
+    assert f"With {needed:,} readers, you can detect a difference of 15 points" in said
+    for assumption in ("Matura's assumptions", "against the next", "1 sitting in 3", "anytime test"):
         assert assumption in said
     assert (tmp_path / "new" / "power-curve.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "new" / "power-curve.pdf").read_bytes().startswith(b"%PDF")
@@ -73,6 +73,12 @@ def test_answers_are_no_pilot_for_a_study_of_ratings(tmp_path):
     assert "one step of the scale is 33 points" in plan("--details", study=rated)
     with pytest.raises(Refusal, match="only ratings"):
         plan("--pilot", PILOT, study=rated)
+
+
+def test_a_study_with_no_planned_size_is_told_what_a_class_can_find():
+    planned = verbs.plan(shaped_study(12, 3, 5, texts_per_participant=4))
+    smallest = 100 * planned.planner.difference_for(60)
+    assert f"With a class of 60, you can detect a difference of {smallest:.3g} points" in str(planned)
 
 
 def test_one_reader_detects_nothing():
