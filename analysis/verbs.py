@@ -20,7 +20,6 @@ from content.text.phrases import counted, quoted, suggestion
 if TYPE_CHECKING:
     import pandas as pd
 
-    from analysis.data.dataset import Dataset
     from analysis.planning.plan import Plan
     from analysis.results import Results
 
@@ -141,7 +140,8 @@ def analyze(
     `goal`, `baseline`, `margin` (in points) and `claim` take the place of the study's settings.
     """
     from analysis.data.importing import read_answers
-    from analysis.findings.findings import with_goal
+    from analysis.data.review import reviewed
+    from analysis.findings.findings import Findings, with_goal
     from analysis.results import Results
 
     left_out = []
@@ -152,17 +152,20 @@ def analyze(
     dataset = read_answers(answers, study, ratings, rating_range)
     dataset = replace(dataset, notes=(*dataset.notes, *left_out))
     if review is not None:
-        dataset = _reviewed(dataset, review)
+        dataset = reviewed(dataset, review)
     if reference:
-        _check_reference(reference, dataset)
+        if reference not in (systems := Findings(dataset).systems):
+            remedy = suggestion(reference, systems)
+            raise Refusal(f"--reference: no system is called {quoted(reference)}; {remedy}")
+        if dataset.reference_system not in ("", reference):
+            raise Refusal(f"--reference: the study's own is {quoted(dataset.reference_system)}")
         dataset = replace(dataset, reference=reference)
     return Results(with_goal(dataset, goal, baseline, margin, claim))
 
 
 def review_table(results: "Results") -> "pd.DataFrame":
     """The typed answers that await review, with a column `accept` to fill in."""
-    from analysis.data.review import review_of
-    from analysis.data.review_table import table_of
+    from analysis.data.review import review_of, table_of
 
     return table_of(review_of(results.dataset), results.dataset.name)
 
@@ -188,23 +191,20 @@ def ask_model(
 
     `keep` is given the rows that each reply of a server fills in, as it comes.
     """
-    from analysis.data.review_table import as_read, undecided, with_verdicts
+    from analysis.data.review import as_read, undecided, with_verdicts
     from content.authoring import reviewing
     from content.authoring.model_client import ModelClient, has_server
-
-    def items(rows: "pd.DataFrame") -> list[reviewing.Item]:
-        return [reviewing.Item(*row) for row in undecided(rows)[list(reviewing.Item._fields)].to_numpy()]
 
     rows, model = as_read(table), writer_name(model)
     if not has_server(os.environ):
         filled = with_verdicts(rows, reviewing.read_replies(Path(folder)), model)
         if not (model or filled.equals(rows)):
             raise Refusal('The report must name the model that wrote these replies. Add --model "NAME".')
-        return Asked(filled, reviewing.write_requests(Path(folder), items(filled)))
+        return Asked(filled, reviewing.write_requests(Path(folder), undecided(filled).to_dict("records")))
     verdicts, problem = dict[str, bool](), ""
     with closing(ModelClient(os.environ, tell, model)) as client:
         try:
-            for new in reviewing.ask_server(client, items(rows), tell):
+            for new in reviewing.ask_server(client, undecided(rows).to_dict("records"), tell):
                 verdicts |= new
                 if keep and new:
                     keep(with_verdicts(rows[rows["id"].isin(new)], new, client.name))
@@ -212,29 +212,6 @@ def ask_model(
             # What has been paid for is kept.
             problem = str(stop) or "Stopped."
     return Asked(with_verdicts(rows, verdicts, client.name), {}, problem)
-
-
-def _reviewed(dataset: "Dataset", table: Answers) -> "Dataset":
-    from analysis.data.review import review_of, with_judgements
-    from analysis.data.review_table import judgements_in, read_table
-
-    judged = judgements_in(read_table(table), review_of(dataset).answers)
-    if dataset.opening and judged:
-        note = "The review was made after the export, in a table."
-        dataset = replace(dataset, notes=(*dataset.notes, note))
-    return with_judgements(dataset, judged)
-
-
-def _check_reference(reference: str, dataset: "Dataset") -> None:
-    from analysis.findings.findings import Findings
-
-    systems = Findings(dataset).systems
-    if reference not in systems:
-        raise Refusal(
-            f"--reference: no system is called {quoted(reference)}; {suggestion(reference, systems)}"
-        )
-    if dataset.study and dataset.study.settings.reference not in ("", reference):
-        raise Refusal(f"--reference: the study's own is {quoted(dataset.study.settings.reference)}")
 
 
 def _proportion(option: str, given: float | str, low: int, high: int) -> float:

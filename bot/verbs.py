@@ -15,16 +15,18 @@ from typing import TYPE_CHECKING
 
 from analysis.data.dataset import Dataset, simulated_note
 from analysis.data.export import write_export, write_payments
-from analysis.data.review_table import judgements_in, read_table, table_of
+from analysis.data.review import judgements_in, read_table, table_of, undecided
 from analysis.formatting.names import named
+from analysis.verbs import Asked, ask_model
 from bot.conversation.events import Address
 from bot.results import tables
-from bot.results.review_session import ReviewSession
+from bot.results.review import ReviewSession
 from bot.store.extract import NO_SCORES, extract
 from content.loading import require_study
 from content.model.race import ROUNDS
 from content.model.study import NO_TEXT, Study
 from content.problems import Refusal
+from content.questions.review import Judgement, Review
 from content.text.phrases import counted
 
 if TYPE_CHECKING:
@@ -99,13 +101,28 @@ def review(db: Path | str, table: "pd.DataFrame | Path | str", *, chat: Address 
     filled = read_table(table)
     session = ReviewSession(Path(db), next(filter(None, filled.columns.get("study", ())), None), chat)
     before = session.review()
-    new = session.put(judgements_in(filled, before.answers))
-    accepted = sum(one.accepted for one in new.values())
-    earlier = (
-        before.judgements[mark].accepted != new[mark].accepted for mark in new.keys() & before.judgements
-    )
-    waiting = sum(one.mark not in new for one in before.waiting)
-    return Reviewed(accepted, len(new) - accepted, sum(earlier), waiting)
+    return _changes(before, session.put(judgements_in(filled, before.answers)))
+
+
+def review_by_model(
+    db: Path, name: str | None, folder: Path, model: str, chat: Address | None = None
+) -> tuple[Reviewed, Asked]:
+    """Each reply of a server is stored as it comes, since the work may be stopped before the last."""
+    session = ReviewSession(db, name, chat)
+    before = session.review()
+
+    def keep(rows: "pd.DataFrame") -> dict[str, Judgement]:
+        return session.put(judgements_in(read_table(rows)))
+
+    asked = ask_model(undecided(table_of(before, session.state.name)), folder=folder, model=model, keep=keep)
+    return _changes(before, keep(asked.table)), asked
+
+
+def _changes(before: Review, after: Mapping[str, Judgement]) -> Reviewed:
+    new = {mark: one.accepted for mark, one in after.items() - before.judgements.items()}
+    overturned = sum(new[mark] != one.accepted for mark, one in before.judgements.items() if mark in new)
+    accepted, waiting = sum(new.values()), len(before.answers.keys() - after.keys())
+    return Reviewed(accepted, len(new) - accepted, overturned, waiting)
 
 
 def simulate(

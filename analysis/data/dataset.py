@@ -13,8 +13,6 @@ from content.model.study import NO_TEXT, Cell, Study
 from content.questions.kinds import CHOICES, GAP_FILLING, QuestionKind
 from content.text.phrases import counted
 
-# The action of a decision that counts a wrong answer to a gap as right.
-ACCEPTED = "accept answer"
 # The column `judged_by` has the first, or the second and then the model's name.
 BY_PERSON, BY_MODEL = "researcher", "model: "
 

@@ -1,15 +1,23 @@
 """A study's archive: its four tables, their codebook, and all that is needed to analyse or run it again."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from functools import cached_property
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
+from typing import Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
+from pydantic import ConfigDict
 
 from analysis.data import codebook
-from analysis.data.dataset import Dataset
-from analysis.data.manifest import MANIFEST, manifest_of
+from analysis.data.dataset import Correction, Dataset, Opening, Standing
+from content.frozen import Frozen
+from content.model.race import Look
+from content.model.settings import Completion
 from content.model.study import Study
 from content.problems import Refusal
 from content.writing.formulas import escape_formula, is_formula
@@ -21,19 +29,99 @@ _EVERY_FILE = (
     "UTF-8. Text that a spreadsheet would run as a formula (it starts with =, +, - or @, and is no number) "
     'has an apostrophe put before it. In R: read.csv(file, fileEncoding = "UTF-8-BOM", na.strings = "").'
 )
-README, STUDY_ZIP = "README.md", "matura-study.zip"
+README, STUDY_ZIP, MANIFEST = "README.md", "matura-study.zip", "matura-export.json"
+# What the report is made from, but for times and wordings, which a spreadsheet may round or respell.
+_CHECKED = {
+    "answers": (
+        *("sitting", "question", "outcome", "correct", "first_correct"),
+        *("scored", "attention_check", "excluded", "stopped", "unreviewed", "judged_by"),
+    ),
+    "sittings": (
+        *("sitting", "participant", "text", "language", "system", "kind", "stage", "measure"),
+        *("status", "scored", "left_out", "flags", "proficiency", "stopped", "simulated"),
+    ),
+    "ratings": ("sitting", "scale", "rating", "scored"),
+    "participants": ("participant", "pilot", "status", "left_out", "simulated"),
+}
+
+
+class SharedStudy(Study):
+    """A study without its completion codes, contact and messages. It keeps the hash of the whole."""
+
+    whole_digest: str
+
+    @cached_property
+    def digest(self) -> str:
+        return self.whole_digest
+
+
+class Manifest(Frozen):
+    """What an export holds beside its tables, so that it gives the report of its study.
+
+    `erased` has the text, language, system and count. `fingerprints` show whether a table was edited.
+    """
+
+    # `format` says when an export needs a later Matura.
+    model_config = ConfigDict(extra="ignore")
+
+    format: Literal[1, 2] = 2
+    matura: str = ""
+    name: str
+    standing: Standing
+    planned_sittings: int | None = None
+    simulation: str = ""
+    reference: str = ""
+    notes: tuple[str, ...] = ()
+    decisions: tuple[Correction, ...] = ()
+    erased: tuple[tuple[str, str, str, int], ...] = ()
+    looks: tuple[Look, ...] = ()
+    opening: Opening | None = None
+    fingerprints: Mapping[str, str] = {}
+    study: SharedStudy | None = None
+
+
+# The parts of a dataset that a manifest holds just as they are.
+CARRIED = ({field.name for field in fields(Dataset)} & set(Manifest.model_fields)) - {"erased", "study"}
+
+
+def manifest_of(dataset: Dataset) -> Manifest:
+    return Manifest(
+        **{name: getattr(dataset, name) for name in CARRIED},
+        matura=version("matura"),
+        erased=tuple((*cell, count) for cell, count in sorted(dataset.erased.items())),
+        fingerprints={name: fingerprint(name, getattr(dataset, name)) for name in codebook.TABLES},
+        study=shared(dataset.study) if dataset.study else None,
+    )
+
+
+def shared(study: Study) -> SharedStudy:
+    """Exports get published. A completion code earns money, and a message may quote one."""
+    settings = study.settings.model_copy(update={"completion": Completion(), "contact": "", "consent": ""})
+    parts = {name: getattr(study, name) for name in Study.model_fields}
+    return SharedStudy(**parts | {"settings": settings, "wording": {}}, whole_digest=study.digest)
+
+
+def fingerprint(name: str, table: pd.DataFrame) -> str:
+    """The same for any order of the rows, and for any version of pandas."""
+    first, *others = (_spelled(table[column]) for column in _CHECKED[name] if column in table)
+    rows = sorted(map("\t".join, zip(first, *others, strict=True)))
+    return hashlib.sha256("\n".join(rows).encode()).hexdigest()[:16]
+
+
+def _spelled(column: pd.Series) -> list[str]:
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    spellings = [value if isinstance(value, str) else f"{value:g}" for value in values]
+    return [spellings[code] for code in codes.tolist()]
 
 
 def write_export(dataset: Dataset, out: Path) -> list[Path]:
-    frames, entries = {}, []
+    frames, entries = {}, list[tuple[str, str, str]]()
     for table, meanings in codebook.TABLES.items():
         name, frame = f"{table}.csv", getattr(dataset, table)
         columns = list(dict.fromkeys([*meanings, *frame.columns]))
         frames[name] = frame[columns]
         explained = meanings | codebook.GAPS
-        entries += [
-            (name, column, explained.get(column) or codebook.extra_meaning(column)) for column in columns
-        ]
+        entries += ((name, one, explained.get(one) or codebook.extra_meaning(one)) for one in columns)
     entries.append(("every file", "", _EVERY_FILE))
     frames["codebook.csv"] = pd.DataFrame(entries, columns=["file", "column", "meaning"])
     for name, frame in frames.items():
@@ -100,6 +188,4 @@ def _require_replaceable(path: Path, frame: pd.DataFrame) -> None:
 
 
 def _fixed(columns: Iterable[str]) -> list[str]:
-    return [
-        column for column in columns if not codebook.extra_meaning(column) and column not in codebook.GAPS
-    ]
+    return [name for name in columns if not codebook.extra_meaning(name) and name not in codebook.GAPS]

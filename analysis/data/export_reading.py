@@ -1,26 +1,25 @@
 """The dataset of a study, from its export. An export that was edited is refused."""
 
-import shutil
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
-from zipfile import BadZipFile, ZipFile
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
 from analysis.data import scoring
-from analysis.data.answer_table import converted
 from analysis.data.codebook import GAPS, TABLES, extra_meaning
 from analysis.data.dataset import Dataset
-from analysis.data.manifest import MANIFEST, Manifest, fingerprint, read_manifest, shared
-from analysis.data.review import unreviewed
+from analysis.data.export import CARRIED, MANIFEST, Manifest, fingerprint, shared
+from analysis.data.grading import unreviewed
+from analysis.data.long_table import converted
 from analysis.formatting.names import listed
-from content.model.study import Study
+from content.model.study import Cell, Study
 from content.problems import Refusal
+from content.tables.files import InputFile, top_files, zip_entries
 from content.tables.header import TableSpec
-from content.tables.reader import MAX_BYTES, read_table
+from content.tables.reader import MAX_BYTES, MAX_ROWS, find_table, raw_tables_in
 
 _OF_A_SITTING = ["sitting", "participant", *scoring.CELL, "kind"]
 _ALONE = "make the export again, or move answers.csv to another folder to analyse it alone"
@@ -29,43 +28,17 @@ _ALONE = "make the export again, or move answers.csv to another folder to analys
 def export_at(path: Path, study: Study | None) -> Dataset | Path:
     """The export in this folder or zip, or around this answers.csv. If there is none, the table to read."""
     if path.suffix.lower() == ".zip" and path.is_file():
-        with TemporaryDirectory(prefix="matura-") as folder:
-            _unpack(path, Path(folder))
-            return _read_export(Path(folder), study)
+        return _read_export(zip_entries(InputFile.at(path), MAX_BYTES), study)
     table = path / "answers.csv" if path.is_dir() else path
     if table.name.lower() == "answers.csv" and table.with_name(MANIFEST).is_file():
-        return _read_export(table.parent, study)
+        return _read_export(top_files(table.parent), study)
     return table
 
 
-def _unpack(path: Path, folder: Path) -> None:
-    """Only an export's files, from whichever folder of the zip holds them."""
-    wanted = {MANIFEST, *(f"{name}.csv" for name in TABLES)}
-    try:
-        with ZipFile(path) as archive:
-            for entry in archive.infolist():
-                if (name := PureWindowsPath(entry.filename).name) not in wanted:
-                    continue
-                if (folder / name).exists():
-                    raise Refusal(f"{path.name}: holds {name} twice; unpack it, and name one export's folder")
-                if entry.file_size > MAX_BYTES:
-                    raise Refusal(f"{path.name}: its {name} is over the limit of {MAX_BYTES:,} bytes")
-                with archive.open(entry) as packed, (folder / name).open("wb") as file:
-                    shutil.copyfileobj(packed, file)
-    except (BadZipFile, EOFError, zlib.error, RuntimeError):
-        raise Refusal(
-            f"{path.name}: is damaged or locked; download it again, or unpack it yourself"
-        ) from None
-    if not (folder / MANIFEST).exists():
-        raise Refusal(
-            f"{path.name}: holds no {MANIFEST}, so it is damaged or no export; name a table instead"
-        )
-
-
-def _read_export(folder: Path, study: Study | None) -> Dataset:
+def _read_export(files: Sequence[InputFile], study: Study | None) -> Dataset:
     """`study` takes the place of the export's own."""
-    manifest = read_manifest(folder / MANIFEST)
-    tables = {name: _read(folder / f"{name}.csv", list(TABLES[name])) for name in TABLES}
+    manifest = _read_manifest(_named(MANIFEST, files))
+    tables = {name: _read(name, _named(f"{name}.csv", files)) for name in TABLES}
     if edited := list(_edited(tables, manifest)):
         raise Refusal(
             f"{listed(edited)} changed after the export, by hand or in a spreadsheet, which may turn an id "
@@ -81,21 +54,42 @@ def _read_export(folder: Path, study: Study | None) -> Dataset:
     for rows in tables.values():
         rows["study"] = pd.Series(manifest.name, index=rows.index, dtype="str")
     tables["sittings"] = scoring.rescored(tables["sittings"], answers)
-    notes = list(manifest.notes)
+    parts: dict[str, Any] = {name: getattr(manifest, name) for name in CARRIED} | tables
     if study and manifest.study and _material(study) != _material(manifest.study):
-        notes.append("This is not the study's own report: --study differs from the study in the export.")
-    return replace(manifest.dataset(tables), study=study or manifest.study, notes=tuple(notes))
+        note = "This is not the study's own report: --study differs from the study in the export."
+        parts["notes"] = (*manifest.notes, note)
+    erased = {Cell(*row[:3]): row[3] for row in manifest.erased}
+    return Dataset(**parts, erased=erased, study=study or manifest.study)
 
 
-def _read(path: Path, columns: list[str]) -> pd.DataFrame:
-    if not path.is_file():
-        raise Refusal(f"The export has no {path.name}; {_ALONE}.")
-    known = [*columns, *(GAPS if path.name == "answers.csv" else ())]
-    table = read_table(path, TableSpec(("participant",), tuple(known[:1] + known[2:])))
-    if extras := [heading for heading in table.ignored if extra_meaning(heading) and "pilot" in columns]:
-        table = read_table(path, TableSpec(tuple(extras), tuple(known)))
-    if missing := [name for name in columns if name not in table.columns and name != "unreviewed"]:
-        raise Refusal(f"{table.name}: lacks columns that the export had ({listed(missing, 4)}); {_ALONE}")
+def _named(name: str, files: Sequence[InputFile]) -> InputFile:
+    """From whichever folder of a zip holds it."""
+    found = [file for file in files if file.path.name.lower() == name]
+    if len(found) > 1:
+        raise Refusal(f"The zip holds {name} twice; unpack it, and name one export's folder.")
+    if not found:
+        raise Refusal(f"There is no {name}, so this is damaged or no export; {_ALONE}.")
+    return found[0]
+
+
+def _read_manifest(file: InputFile) -> Manifest:
+    try:
+        return Manifest.model_validate_json(file.read(MAX_BYTES).removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join([*map(str, fault["loc"][:1]), fault["msg"]])
+        raise Refusal(
+            f"{file.name}: is damaged, or comes from a later Matura ({cause}); "
+            "make the export again, or upgrade Matura"
+        ) from None
+
+
+def _read(name: str, file: InputFile) -> pd.DataFrame:
+    raws, known = raw_tables_in(file, MAX_BYTES), (*TABLES[name], *(GAPS if name == "answers" else ()))
+    spec = TableSpec(tuple(column for column in TABLES[name] if column != "unreviewed"), known)
+    table = find_table(raws, spec, MAX_ROWS)
+    if extras := tuple(filter(extra_meaning, table.ignored)) if name == "participants" else ():
+        table = find_table(raws, replace(spec, optional=extras), MAX_ROWS)
     return converted(table).filter([*known, *extras]).reset_index(drop=True)
 
 

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.data.answer_table import DATA_FRAME, SCALES, Table, answers_in, find_answers, raw_tables_of
+import pandas as pd
+
+from analysis.data import long_table
 from analysis.data.dataset import Dataset
 from analysis.data.export_reading import export_at
-from analysis.data.rating_table import RATINGS_SPEC, RatingRange, rating_range, ratings_in, with_ratings
+from analysis.data.long_table import SCALES, WHO, RatingRange, Table, ratings_in, raw_tables_of
 from analysis.data.responses import dataset_from_responses, require_texts
-from analysis.data.survey_table import Gathered, read_survey
+from analysis.data.survey import read_survey
 from content.model.study import Study
 from content.problems import Refusal, Unreadable
 from content.tables.header import RawTable, TableSpec, find_header
 from content.tables.reader import MAX_ROWS, find_table
 
 _RATED = ("scale", "rating", *SCALES)
-_ANY_LAYOUT = TableSpec(("participant", "text", "system"), ("question", "correct", *_RATED))
+_ANY_LAYOUT = TableSpec(WHO, ("question", "correct", "key", *_RATED))
 
 
 def read_answers(
@@ -28,7 +30,7 @@ def read_answers(
     """
     found = export_at(Path(answers), study) if isinstance(answers, Path | str) else answers
     if not isinstance(found, Dataset):
-        return _from_tables(found, study, ratings, rating_range(ends))
+        return _from_tables(found, study, ratings, long_table.rating_range(ends))
     if ratings is not None or ends:
         raise Refusal("An export has its own ratings. Leave out --ratings and --rating-range.")
     if study and len(found.sittings):
@@ -37,46 +39,48 @@ def read_answers(
 
 
 def _from_tables(table: Table, study: Study | None, rated: Table | None, ends: RatingRange) -> Dataset:
-    name = table.name if isinstance(table, Path) else DATA_FRAME
+    name = table.name if isinstance(table, Path) else "DataFrame"
     raws = raw_tables_of(table)
     columns = max((set(find_header(raw, _ANY_LAYOUT).positions) for raw in raws), key=len, default=set())
     survey = None
     if study and columns.isdisjoint(("question", "correct", "scale")):
-        # A plain table of ratings has a reader of its own, which also takes waves and languages.
-        survey = read_survey(raws, study, ends, needs_questions=columns >= set(_ANY_LAYOUT.required))
-    answers, ratings, notes = survey or _answers_or_ratings(raws, columns, study, ends)
+        # A plain table of ratings is no survey, since it may also have waves and languages.
+        survey = read_survey(raws, study, ends, needs_questions=columns >= set(WHO))
+    rows, notes = survey or _answers_or_ratings(raws, columns, study, ends)
     notes = _encoding_notes(raws) + notes
     # The file's text may be large.
     del raws
-    if rated is not None:
-        if ratings is not None:
-            raise Refusal(f"{name} holds ratings already. Put all of them in one file.")
-        found = find_table(raw_tables_of(rated), RATINGS_SPEC, MAX_ROWS)
-        ratings = ratings_in(found, ends)
-        notes += _encoding_notes([found.raw])
-    first = ratings if answers is None else answers
-    assert first is not None
-    if answers is None and study:
+    if study and "question" not in rows:
         # The verdict of a study that asks questions would wait for their answers.
         study = study.replaced(questions=(), gaps=())
-    rows = first if ratings is None else with_ratings(answers, ratings)
-    dataset = dataset_from_responses(rows, name, study, has_scored="scored" in first, is_survey=bool(survey))
-    if ratings is not None:
-        notes += ends.notes
-        dataset = replace(dataset, rating_range=(ends.worst, ends.best))
-    return replace(dataset, notes=(*notes, *dataset.notes))
+    has_scored = "scored" in rows
+    if rated is not None:
+        if "scale" in rows:
+            raise Refusal(f"{name} holds ratings already. Put all of them in one file.")
+        found = find_table(raw_tables_of(rated), long_table.RATINGS, MAX_ROWS)
+        rows = long_table.with_ratings(rows, ratings_in(found, ends))
+        notes += _encoding_notes([found.raw])
+    if "scale" in rows and ends != RatingRange():
+        notes.append(
+            f"The ratings were given from {ends.worst} (worst) to {ends.best} (best). "
+            "The report shows them rescaled, in equal steps, to run from 1 to 4."
+        )
+    dataset = dataset_from_responses(rows, name, study, has_scored=has_scored, is_survey=bool(survey))
+    return replace(dataset, notes=(*notes, *dataset.notes), rating_range=ends if "scale" in rows else None)
 
 
 def _answers_or_ratings(
     raws: Sequence[RawTable], columns: set[str], study: Study | None, ends: RatingRange
-) -> Gathered:
+) -> tuple[pd.DataFrame, list[str]]:
     has_answers = not columns.isdisjoint(("question", "correct"))
     if not has_answers and not columns.isdisjoint(_RATED):
-        table = find_table(raws, RATINGS_SPEC, MAX_ROWS)
+        table = find_table(raws, long_table.RATINGS, MAX_ROWS)
         note = f"{table.name}: only its ratings are read. To grade answers in it too, give --study."
-        return Gathered(None, ratings_in(table, ends), [note] if table.unread and not study else [])
+        return ratings_in(table, ends), [note] if table.unread and not study else []
+    # `correct` decides where a table has it, since someone may have graded by other rules.
+    spec = long_table.UNGRADED if "key" in columns and "correct" not in columns else long_table.GRADED
     try:
-        table = find_answers(raws)
+        table = find_table(raws, spec, MAX_ROWS)
     except Unreadable as unreadable:
         if has_answers:
             raise
@@ -86,9 +90,7 @@ def _answers_or_ratings(
             else "give --study, so that its keys can grade the answers"
         )
         raise Refusal(f"{unreadable}\nIf the table has a row for each reader, {remedy}.") from None
-    answers = answers_in(replace(table, columns={n: c for n, c in table.columns.items() if n not in SCALES}))
-    has_ratings = any(any(table.columns.get(scale, ())) for scale in SCALES)
-    return Gathered(answers, ratings_in(table, ends) if has_ratings else None, [])
+    return long_table.answers_in(table, ends), []
 
 
 def _encoding_notes(raws: Sequence[RawTable]) -> list[str]:

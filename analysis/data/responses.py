@@ -1,28 +1,24 @@
 """From one table of raw responses to a dataset: grading, and which sittings count."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from analysis.data import codebook, scoring
-from analysis.data.answer_table import contradictions, refuse
 from analysis.data.dataset import Dataset, Standing
-from analysis.data.grading import NO_OPTION, grade
-from analysis.data.manifest import MANIFEST
-from analysis.data.review import unreviewed
+from analysis.data.export import MANIFEST
+from analysis.data.grading import NO_OPTION, grade, unreviewed
+from analysis.data.long_table import refuse_contradictions, with_columns
 from analysis.formatting.names import listed, named
 from content.model.counting import enough_answered
 from content.model.study import NO_TEXT, Study
 from content.problems import Refusal
 from content.questions.kinds import CHOICES, GAP_FILLING, QuestionKind
-from content.text.names import Spellings, normalise_loosely
+from content.text.names import normalise_loosely
 from content.text.phrases import counted
 
 _READING = ["study", "stage", "participant", *scoring.CELL, "sitting", "kind"]
@@ -33,6 +29,7 @@ _UNKNOWN_STANDING = (
     "study had ended and how many sittings were erased. For the study's own report, run `matura export`, "
     "and analyse its whole folder."
 )
+_GRADE = ["key", "answer", "outcome", "correct"]
 _OPTION_LABEL = re.compile(r"[A-Ha-h1-8]")
 
 
@@ -55,7 +52,10 @@ def dataset_from_responses(
     if "unreviewed" not in rows:
         rows["unreviewed"] = 0 if graded_elsewhere else unreviewed(rows)
     # Sittings go by number until the end, since numbers are much quicker to group by.
-    rows["sitting"] = readings = _readings(rows)
+    reading = rows.groupby(_READING, sort=False).ngroup().to_numpy()
+    # A question or a scale that comes again in the same reading belongs to a further one.
+    again = rows.groupby([reading, "question", "scale"], sort=False).cumcount().to_numpy()
+    rows["sitting"] = readings = pd.factorize(again * len(rows) + reading)[0]
     sittings = _sittings(rows, has_scored, is_survey)
     notes += _repeats(sittings, file)
     sitting_counts = sittings["scored"].to_numpy()[readings] == 1
@@ -71,21 +71,19 @@ def dataset_from_responses(
     notes += _warnings(rows[~is_rating], study)
     sittings["sitting"] = sittings["sitting"].astype(str)
     rows["sitting"] = sittings["sitting"].array.take(readings)
-    ratings = rows.loc[is_rating, list(codebook.RATINGS)]
+    answers = rows[~is_rating].filter([*codebook.ANSWERS, *codebook.GAPS, "sentence"])
     studies = [name for name in rows["study"].unique() if name]
-    if len(ratings):
-        rows = rows[~is_rating]
     return Dataset(
         name=study.name if study else studies[0] if len(studies) == 1 else PurePath(file).stem,
-        answers=rows.filter([*codebook.ANSWERS, *codebook.GAPS, "sentence"]).reset_index(drop=True),
+        answers=answers.reset_index(drop=True),
         sittings=sittings.filter([*codebook.SITTINGS, "document"]).reset_index(drop=True),
-        ratings=ratings.reset_index(drop=True),
+        ratings=rows.loc[is_rating, list(codebook.RATINGS)].reset_index(drop=True),
         participants=_participants(sittings),
         standing=Standing.UNKNOWN if exported else Standing.IMPORTED,
         study=study,
         planned_sittings=study.planned_sittings if study else None,
         notes=tuple(notes),
-        graded_elsewhere=graded_elsewhere and len(rows) > 0,
+        graded_elsewhere=graded_elsewhere,
     )
 
 
@@ -106,34 +104,27 @@ def _with_grades(rows: pd.DataFrame, kind: QuestionKind, study: Study | None, fi
         if kind.columns and "key" not in rows:
             rows["key"] = grade(rows.assign(key="", option=NO_OPTION, answer=""), study)["key"]
     else:
-        rows = _filled_with(rows, {"key": "", "option": NO_OPTION})
+        rows = with_columns(rows, ["key", "option"])
         if scoring.DO_NOT_KNOW in kind.outcomes:
             blank = rows["answer"].isin([""]) & (rows["option"] == NO_OPTION)
             rows.loc[unstated & blank, "outcome"] = scoring.DO_NOT_KNOW
-        rows = rows.assign(**{str(name): cells for name, cells in grade(rows, study).items()})
-        refuse(file, contradictions(rows))
+        rows[_GRADE] = grade(rows, study)[_GRADE]
+        refuse_contradictions(rows, file)
     if not kind.columns:
         rows = rows.drop(columns=[*codebook.GAPS, "sentence"], errors="ignore")
-    return _filled_with(rows, {"first_correct": rows["correct"], **dict.fromkeys(kind.columns, "")})
-
-
-def _filled_with(rows: pd.DataFrame, defaults: dict[str, Any]) -> pd.DataFrame:
-    return rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
+    return with_columns(rows, kind.columns).assign(first_correct=rows.get("first_correct", rows["correct"]))
 
 
 def _respell(rows: pd.DataFrame, study: Study | None) -> Iterator[str]:
     """Changes `rows`, and yields a warning for each column changed. A typo would split a sitting in two."""
     known = {"text": study.texts_by_id, "system": study.systems} if study else {}
     for column in (name for name in ("participant", "text", "system", "study", "stage") if name in rows):
-        misspelt = _misspellings(rows[column], set(known.get(column, ())))
-        if misspelt:
+        if misspelt := _misspellings(rows[column], set(known.get(column, ()))):
             is_wrong = rows[column].isin(misspelt)
             wrong = rows.loc[is_wrong, column]
             rows.loc[is_wrong, column] = wrong.map(misspelt).to_numpy()
-            cases = (
-                f"{named(n)} as {named(misspelt[n])} at row {row}"
-                for row, n in wrong.drop_duplicates().items()
-            )
+            firsts = wrong.drop_duplicates().items()
+            cases = (f"{named(name)} as {named(misspelt[name])} at row {row}" for row, name in firsts)
             yield (
                 f"In {counted(len(wrong), 'row')}, the {column} differs from another only in capitals, "
                 f"spacing or the like, and is read as the same: {listed(cases, 4)}."
@@ -142,37 +133,18 @@ def _respell(rows: pd.DataFrame, study: Study | None) -> Iterator[str]:
 
 def _misspellings(names: pd.Series, known: set[str]) -> dict[str, str]:
     """Each misspelt name with the study's spelling of it, or else the commonest spelling."""
-    counts = Counter(np.asarray(names).tolist())
-    every = {*counts, *known}
-    if len(set(map(normalise_loosely, every))) == len(every):
-        return {}
-    commonest_first = sorted(counts, key=lambda name: (-counts[name], name))
-    spell = Spellings((*sorted(known), *commonest_first), key=normalise_loosely)
-    return {name: right for name in counts if name not in known and (right := spell(name)) != name}
-
-
-def _readings(rows: pd.DataFrame) -> NDArray[np.intp]:
-    """A number from 0 for each row's reading, in order of appearance."""
-    alike = np.zeros(len(rows), dtype=np.intp)
-    for cells in (np.asarray(rows[column]) for column in _READING):
-        if (cells != cells[:1]).any():
-            codes, names = pd.factorize(cells)
-            alike = pd.factorize(alike * len(names) + codes)[0]
-    # A question that comes again in the same reading belongs to a further one.
-    again = (
-        rows.groupby([alike, pd.factorize(np.asarray(rows["question"]))[0]], sort=False).cumcount().to_numpy()
-    )
-    return pd.factorize(again * len(rows) + alike)[0]
+    counts, spellings = Counter(np.asarray(names).tolist()), dict[str, str]()
+    best_first = (*sorted(known), *sorted(sorted(counts), key=counts.__getitem__, reverse=True))
+    right = {name: spellings.setdefault(normalise_loosely(name), name) for name in best_first}
+    return {name: right[name] for name in counts if name not in known and right[name] != name}
 
 
 def _with_defaults(rows: pd.DataFrame) -> pd.DataFrame:
-    texts = dict.fromkeys(
-        ("study", "sitting", "language", "source_language", "answer", "outcome", "kind", "letter", "scale"),
-        "",
-    )
-    flags = dict.fromkeys(("attention_check", "excluded", "simulated", "stopped"), 0)
-    rows = _filled_with(rows, {**texts, **flags, "scored": 1, "seconds": math.nan, "rating": math.nan})
-    if "stage" not in rows or rows["stage"].isin([""]).all():
+    # These three depend on the grades, or show that the table has its own.
+    own = ("correct", "first_correct", "unreviewed")
+    known = (*codebook.ANSWERS, *codebook.RATINGS, "source_language", "stage")
+    rows = with_columns(rows, (name for name in known if name not in own))
+    if rows["stage"].isin([""]).all():
         rows["stage"] = rows["study"]
     rows.loc[rows["kind"].isin([""]), "kind"] = "main"
     rows.loc[rows["system"].isin([NO_TEXT]) & rows["kind"].isin(["main"]), "kind"] = "control"
@@ -188,10 +160,8 @@ def _tell_readers_apart(rows: pd.DataFrame) -> list[str]:
     joined = rows[["participant", "study"]].drop_duplicates()["participant"]
     reused = joined[joined.duplicated()].unique()
     if len(reused):
-        where = rows["participant"].isin(reused)
-        rows["participant"] = rows["participant"].mask(
-            where, rows["participant"] + " (" + rows["study"] + ")"
-        )
+        people = rows["participant"]
+        rows["participant"] = people.mask(people.isin(reused), people + " (" + rows["study"] + ")")
         note += (
             f" A reader's id that comes in two studies ({listed(reused, 3)}) is taken for two people. "
             'If it is one person, rename the column "study" to "stage".'
@@ -209,14 +179,12 @@ def require_texts(rows: pd.DataFrame, study: Study, file: str) -> None:
 
 def _match(rows: pd.DataFrame, study: Study, file: str) -> None:
     """Adds what the study knows to `rows`: each text's languages, and which questions are checks."""
-    read_in = pd.DataFrame(list(study.cells))[scoring.TEXT].drop_duplicates()
-    only_language = read_in.drop_duplicates("text", keep=False).set_index("text")["language"]
     require_texts(rows, study, file)
-    rows["language"] = rows["language"].where(
-        rows["language"] != "", rows["text"].map(only_language).fillna("")
-    )
-    sources = rows["text"].map({text.id: text.source_language for text in study.texts}).fillna("")
-    rows["source_language"] = rows["source_language"].where(rows["source_language"] != "", sources)
+    read_in = pd.DataFrame(list(study.cells))[scoring.TEXT].drop_duplicates()
+    only_language = dict(read_in.drop_duplicates("text", keep=False).to_numpy())
+    sources = {text.id: text.source_language for text in study.texts}
+    for column, of_text in (("language", only_language), ("source_language", sources)):
+        rows[column] = rows[column].mask(rows[column] == "", rows["text"].map(of_text).fillna(""))
     if checks := [key for key, question in scoring.questions_by_id(study).items() if question.is_check]:
         rows.loc[pd.MultiIndex.from_frame(rows[scoring.QUESTION]).isin(checks), "attention_check"] = 1
 
@@ -247,10 +215,8 @@ def _sittings(rows: pd.DataFrame, has_scored: bool, is_survey: bool) -> pd.DataF
         status=np.select([abandoned, ran_out], ["abandoned", "timeout"], "finished"),
         left_out=np.select([~accepted & failed, ~accepted & unscored], ["failed_check", "unscored"], ""),
         measure="questions" if is_answer.all() else sittings["sitting"].map(_measures(rows)),
-        **dict.fromkeys(("flags", "proficiency", "started_at", "channel"), ""),
-        **dict.fromkeys(("reading_seconds", "seconds", "limit_seconds", "refunded_seconds"), math.nan),
     )
-    return sittings.assign(scored=scoring.scorable(sittings).astype(int))
+    return with_columns(sittings, codebook.SITTINGS).assign(scored=scoring.scorable(sittings).astype(int))
 
 
 def _measures(rows: pd.DataFrame) -> pd.Series:
@@ -282,19 +248,10 @@ def _repeats(sittings: pd.DataFrame, file: str) -> list[str]:
 
 def _participants(sittings: pd.DataFrame) -> pd.DataFrame:
     each = sittings.assign(pilot=(sittings["kind"] == "pilot").astype(int)).groupby("participant", sort=False)
-    people = each.agg(
-        study=("study", "first"),
-        pilot=("pilot", "max"),
-        sittings=("sitting", "size"),
-        simulated=("simulated", "max"),
-    ).reset_index()
-    failed = people["participant"].isin(sittings.loc[sittings["left_out"] == "failed_check", "participant"])
-    return people.assign(
-        left_out=np.where(failed, "failed_check", ""),
-        **dict.fromkeys(("status", "consented_at", "consent"), ""),
-        **dict.fromkeys(("used_translator", "waited_seconds"), math.nan),
-        channel="",
-    )[list(codebook.PARTICIPANTS)]
+    people = each.agg({"study": "first", "pilot": "max", "simulated": "max"}).assign(sittings=each.size())
+    failed = people.index.isin(sittings.loc[sittings["left_out"] == "failed_check", "participant"])
+    people["left_out"] = np.where(failed, "failed_check", "")
+    return with_columns(people.reset_index(), codebook.PARTICIPANTS)[list(codebook.PARTICIPANTS)]
 
 
 def _warnings(rows: pd.DataFrame, study: Study | None) -> Iterator[str]:

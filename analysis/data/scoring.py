@@ -17,6 +17,8 @@ QUESTION = [*TEXT, "question"]
 DO_NOT_KNOW = "do_not_know"
 COMPLETED = [status.value for status in counting.COMPLETED]
 ANSWERS_PER_RATING = 3
+# By the columns of `QUESTION`.
+Questions = dict[tuple[str, ...], AnyQuestion]
 
 
 def scorable(sittings: pd.DataFrame, kind: str = "main") -> "pd.Series[bool]":
@@ -77,9 +79,7 @@ def sitting_scores(answers: pd.DataFrame, credit: str = "correct") -> pd.DataFra
     sitting = pd.factorize(np.asarray(answers["sitting"]))[0]
     grouped = answers[credit].groupby(sitting, sort=False)
     who = answers[["sitting", "participant", *CELL]][~pd.Index(sitting).duplicated()]
-    return who.assign(score=grouped.mean().to_numpy(), answers=grouped.size().to_numpy()).reset_index(
-        drop=True
-    )
+    return who.reset_index(drop=True).assign(score=grouped.mean(), answers=grouped.size())
 
 
 def rating_scores(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -98,8 +98,7 @@ def cell_scores(answers: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(matura_score=judged.groupby(CELL)["correct"].mean()).reset_index()
 
 
-def questions_by_id(study: Study | None) -> dict[tuple[str, ...], AnyQuestion]:
-    """By the columns of `QUESTION`."""
+def questions_by_id(study: Study | None) -> Questions:
     return {(q.text, q.language, q.id): q for q in study.all_questions} if study else {}
 
 

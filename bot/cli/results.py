@@ -152,11 +152,11 @@ def analyze(
 
 
 def _write_review(table: "pd.DataFrame", earlier: Path | None, out: Path) -> None:
-    from analysis.data.review_table import REVIEW_FILE, as_read, joined, write_table
+    from analysis.data.review import joined, write_table
 
-    file = out / REVIEW_FILE
+    file = out / "review.csv"
     try:
-        write_table(joined(table, as_read(earlier)) if earlier else table, file)
+        write_table(joined(table, earlier) if earlier else table, file)
     except Refusal as kept:
         typer.echo(kept, err=True)
     typer.echo(f"To review the typed answers, write yes or no in the column accept of {file}.")

@@ -2,6 +2,7 @@
 
 import sys
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,14 +10,16 @@ import typer
 
 from bot.cli.options import DEFAULT_DATABASE, Database, StudyName
 from content.problems import Refusal
-from content.text.phrases import counted, first_few, quoted_for_shell
+from content.text.phrases import counted, first_few, quoted, quoted_for_shell
 
 if TYPE_CHECKING:
-    from bot.results.review_session import ReviewSession
+    from analysis.verbs import Asked
+    from bot.results.review import ReviewSession
     from content.questions.review import Review, WrongAnswer
 
 commands = typer.Typer()
 _ID = "An answer's id, from --list; repeat it."
+_DONE = {True: "Accepted", False: "Rejected", None: "Taken back"}
 _NOTHING = "No answer is waiting for review."
 
 
@@ -47,25 +50,32 @@ def review(
 
     It never shows the system, and is safe while the bot runs.
     """
-    from bot.results.review_session import ReviewSession
+    from analysis import verbs as on_tables
+    from analysis.data.review import table_of, undecided, write_table
+    from bot import verbs
+    from bot.results.review import ReviewSession
 
     if read:
-        from bot import verbs
-
         typer.echo(verbs.review(db, read))
         return
     if table:
-        _ask_model(table, None, db, model)
+        asked = on_tables.ask_model(table, folder=table.with_suffix(""), model=model)
+        write_table(asked.table, table)
+        waiting = len(undecided(asked.table))
+        judged = counted(len(asked.table) - waiting, "answer")
+        _after_asking(f"{table} has {judged} judged, and {waiting:,} to go.", asked)
         return
     session = ReviewSession(db, name)
     confirm_first_look(db, name)
     if write:
-        _write(session, write)
+        write_table(table_of(found := session.review(), session.state.name), write)
+        typer.echo(f"Wrote {write}, with {counted(len(found.waiting), 'answer')} to review.")
+        typer.echo("In its column accept, write yes if the answer keeps the sentence's meaning, or else no.")
+        typer.echo(f"Then run: matura review --read {quoted_for_shell(write)}")
     elif ask_model or model:
-        _ask_model(None, name, db, model)
+        _after_asking(*verbs.review_by_model(db, name, Path("review"), model))
     elif accept or reject or undo:
-        for line in session.apply(accept or [], reject or [], undo or []):
-            typer.echo(_printable(line))
+        _decide(session, {None: undo or [], True: accept or [], False: reject or []})
     elif show or not _in_terminal():
         _list(session.review())
     else:
@@ -85,32 +95,8 @@ def confirm_first_look(db: Path, name: str | None) -> None:
         typer.confirm("Go on?", abort=True)
 
 
-def _write(session: "ReviewSession", file: Path) -> None:
-    from analysis.data.review_table import table_of, write_table
-
-    found = session.review()
-    write_table(table_of(found, session.state.name), file)
-    typer.echo(f"Wrote {file}, with {counted(len(found.waiting), 'answer')} to review.")
-    typer.echo("In its column accept, write yes if the answer keeps the sentence's meaning, or else no.")
-    typer.echo(f"Then run: matura review --read {quoted_for_shell(file)}")
-
-
-def _ask_model(file: Path | None, name: str | None, db: Path, model: str) -> None:
-    """About the table in `file`, or else about the stored study."""
-    from analysis.data.review_table import undecided, write_table
-    from analysis.verbs import ask_model
-    from bot import verbs
-
-    if file:
-        asked = ask_model(file, folder=file.with_suffix(""), model=model)
-        write_table(asked.table, file)
-        waiting = len(undecided(asked.table))
-        typer.echo(
-            f"{file} has {counted(len(asked.table) - waiting, 'answer')} judged, and {waiting:,} to go."
-        )
-    else:
-        asked = ask_model(verbs.review_table(db, name), model=model)
-        typer.echo(verbs.review(db, asked.table) if len(asked.table) else _NOTHING)
+def _after_asking(outcome: object, asked: "Asked") -> None:
+    typer.echo(outcome)
     if asked.problem:
         raise Refusal(asked.problem)
     if asked.requests:
@@ -122,17 +108,25 @@ def _ask_model(file: Path | None, name: str | None, db: Path, model: str) -> Non
         typer.echo('Then run this command again, with the name of that assistant: --model "NAME"')
 
 
+def _decide(session: "ReviewSession", ids: Mapping[bool | None, list[str]]) -> None:
+    answers, decisions = {one.id: one for one in session.review().answers.values()}, []
+    for accepted, typed in ids.items():
+        for id in typed:
+            if not (answer := answers.get(id.strip().lower())):
+                raise Refusal(f"Nothing was changed, as no answer has the id {quoted(id)}; see --list.")
+            decisions.append((answer, accepted))
+    session.decide(*decisions)
+    for answer, accepted in decisions:
+        typer.echo(_printable(f"{_DONE[accepted]}: “{answer.word}” in {answer.subject}."))
+
+
 def _in_terminal() -> bool:
     return sys.stdin.isatty()
 
 
 def _list(found: "Review") -> None:
-    parts = {
-        "To review": found.waiting,
-        "Accepted": found.judged(accepted=True),
-        "Rejected": found.judged(accepted=False),
-    }
-    for heading, answers in parts.items():
+    judged = {_DONE[accepted]: found.judged(accepted=accepted) for accepted in (True, False)}
+    for heading, answers in {"To review": found.waiting, **judged}.items():
         if answers:
             typer.echo(f"{heading}: {len(answers):,}\n")
         for answer in answers:
@@ -158,14 +152,15 @@ def _ask(session: "ReviewSession") -> None:
             return
         if reply in ("u", "undo") and decided:
             waiting.insert(0, decided.pop())
-            session.take_back(waiting[0])
+            session.decide((waiting[0], None))
         elif reply in ("s", "skip") and waiting:
             del waiting[0]
         elif reply in ("y", "yes", "n", "no") and waiting:
-            if session.decide(answer := waiting.pop(0), accepted=reply.startswith("y")):
+            try:
+                session.decide((answer := waiting.pop(0), reply.startswith("y")))
                 decided.append(answer)
-            else:
-                typer.echo("Someone else has just decided this one. Their decision stands.")
+            except Refusal as refusal:
+                typer.echo(refusal)
 
 
 def _card(answer: "WrongAnswer") -> str:

@@ -16,30 +16,18 @@ _TABLES = (".csv", ".xlsx")
 
 def command(order: WorkOrder, folder: Path) -> tuple[str, dict[str, bytes]]:
     """What to say, and the files to send. The job's words are the model's name, or none for a table."""
-    from analysis.data.review_table import undecided, write_table
-    from analysis.verbs import ask_model
+    from analysis.data.review import write_table
     from bot import verbs
 
     study, (chat,) = order.job.study, order.job.chats
-    table = verbs.review_table(order.database, study)
-    if table.empty:
+    if order.job.words:
+        done, asked = verbs.review_by_model(order.database, study, folder, order.job.words[0], chat)
+        files = {f"review-{file.name}": file.read_bytes() for file in asked.requests}
+        return say("review_requests") if files else paragraphs(asked.problem, str(done)), files
+    if (table := verbs.review_table(order.database, study)).empty:
         return say("review_nothing", study=study), {}
-    if not order.job.words:
-        write_table(table, file := folder / f"{study}-review.csv")
-        return say("review_table"), {file.name: file.read_bytes()}
-    # Each reply is stored as it comes, since the job may be stopped before the last.
-    stored = list[verbs.Reviewed]()
-    asked = ask_model(
-        table,
-        folder=folder,
-        model=order.job.words[0],
-        keep=lambda rows: stored.append(verbs.review(order.database, rows, chat=chat)),
-    )
-    if asked.requests:
-        return say("review_requests"), {f"review-{file.name}": file.read_bytes() for file in asked.requests}
-    accepted, rejected = sum(one.accepted for one in stored), sum(one.rejected for one in stored)
-    waiting = stored[-1].waiting if stored else len(undecided(table))
-    return paragraphs(asked.problem, str(verbs.Reviewed(accepted, rejected, 0, waiting))), {}
+    write_table(table, file := folder / f"{study}-review.csv")
+    return say("review_table"), {file.name: file.read_bytes()}
 
 
 def returned(order: WorkOrder, file: Path) -> str | None:
@@ -54,7 +42,7 @@ def returned(order: WorkOrder, file: Path) -> str | None:
 
 
 def _table(order: WorkOrder, file: Path) -> str | None:
-    from analysis.data.review_table import is_review_table
+    from analysis.data.review import is_review_table
     from bot.verbs import review
 
     return str(review(order.database, file, chat=order.job.chats[0])) if is_review_table(file) else None
@@ -62,7 +50,7 @@ def _table(order: WorkOrder, file: Path) -> str | None:
 
 def _model_reply(order: WorkOrder, verdicts: dict[str, bool]) -> str:
     """A reply names neither its study nor its model, so the last request does."""
-    from analysis.data.review_table import with_verdicts
+    from analysis.data.review import with_verdicts
     from bot import verbs
 
     with snapshot(order.database) as db:

@@ -3,16 +3,28 @@
 Judgements are read from the database each time, so either may work beside the other.
 """
 
+import asyncio
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
 
+from bot.conversation.events import Address
 from bot.conversation.world import StudyState
 from bot.store import researchers, reviews
-from bot.store.connection import Database
+from bot.store.connection import Database, StoreUnavailable, connect
+from bot.store.files import snapshot
 from bot.store.researchers import ACCEPT, REJECT, UNDO_ACCEPT, UNDO_REJECT, AuditEntry, Researcher
+from bot.store.studies import chosen_study
+from content.problems import Refusal
 from content.questions.review import Judgement, Review, WrongAnswer, wrong_answers
 from content.text.phrases import counted
+
+_PATIENCE_SECONDS = 30
+_Result = TypeVar("_Result")
 
 
 async def load(db: Database, state: StudyState) -> Review:
@@ -49,7 +61,7 @@ class Reviewer:
             await self._log(UNDO_ACCEPT if was_accepted else UNDO_REJECT, answer.subject, answer.mark)
 
     async def put(self, judged: Mapping[str, Judgement]) -> dict[str, Judgement]:
-        """Returns those that were new. A person's judgement replaces any other, and a model's none."""
+        """A person's judgement replaces any other, and a model's none. Returns all that are then stored."""
         stored = await self.judgements()
         new = {
             mark: one
@@ -60,7 +72,7 @@ class Reviewer:
         for action, accepted in ((ACCEPT, True), (REJECT, False)):
             if count := sum(one.accepted == accepted for one in new.values()):
                 await self._log(action, counted(count, "answer"), "from a table")
-        return new
+        return stored | new
 
     async def judgements(self) -> dict[str, Judgement]:
         return await reviews.judgements(self.db, self.study)
@@ -68,6 +80,63 @@ class Reviewer:
     async def _log(self, action: str, subject: str, reason: str) -> None:
         entry = AuditEntry(action, self.study, subject, reason)
         await researchers.log(self.db, self.wall, self.researcher, entry)
+
+
+class ReviewSession:
+    """Review from outside the bot. Each step is one short transaction, so a running bot hardly waits.
+
+    `chat` is that of the researcher who judges, if they came through the bot.
+    """
+
+    def __init__(self, path: Path, name: str | None, chat: Address | None = None) -> None:
+        self._path, self._chat = path, chat
+        with snapshot(path) as db:
+            self.state = chosen_study(db, name, path)
+        if not self.state.study.question_kind.needs_review:
+            raise Refusal(f"{self.state.name} has no gaps, so there are no typed answers to review.")
+
+    def review(self) -> Review:
+        return self._run(lambda db: load(db, self.state))
+
+    def put(self, judged: Mapping[str, Judgement]) -> dict[str, Judgement]:
+        return self._write(lambda reviewer: reviewer.put(judged))
+
+    def decide(self, *decisions: tuple[WrongAnswer, bool | None]) -> None:
+        """Stores all, or none. Each says whether the answer is accepted, and None takes that back."""
+
+        async def write(reviewer: Reviewer) -> None:
+            for answer, accepted in decisions:
+                if accepted is None:
+                    await reviewer.take_back(answer)
+                elif not await reviewer.decide(answer, accepted=accepted) and (
+                    (await reviewer.judgements())[answer.mark].accepted != accepted
+                ):
+                    raise Refusal(
+                        f"Nothing was changed, as {answer.id} has the opposite decision. "
+                        f"To change it, use --undo {answer.id}."
+                    )
+
+        self._write(write)
+
+    def _write(self, step: Callable[[Reviewer], Awaitable[_Result]]) -> _Result:
+        async def write(db: Database) -> _Result:
+            async with db.transaction():
+                who = (await researchers.load(db)).get(self._chat) if self._chat else None
+                return await step(Reviewer(db, self.state.name, time.time(), who))
+
+        return self._run(write)
+
+    def _run(self, step: Callable[[Database], Awaitable[_Result]]) -> _Result:
+        async def run() -> _Result:
+            async with connect(self._path, _PATIENCE_SECONDS) as db:
+                return await step(db)
+
+        try:
+            # A notebook's own thread already runs an event loop, and cannot start another.
+            with ThreadPoolExecutor() as threads:
+                return threads.submit(asyncio.run, run()).result()
+        except StoreUnavailable as error:
+            raise Refusal(f"Cannot use {self._path}: {error}. Earlier decisions are stored.") from None
 
 
 @dataclass

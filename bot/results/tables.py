@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from analysis.data import codebook
 from analysis.data.dataset import Correction, Dataset, Opening, Standing
-from analysis.data.grading import NO_OPTION, grade
-from analysis.data.review import unreviewed, with_judgements
+from analysis.data.grading import NO_OPTION, grade, unreviewed
+from analysis.data.review import with_judgements
 from analysis.data.scoring import QUESTION, on_content, questions_by_id
 from bot.conversation.cards import completion_code
 from bot.conversation.judging import SAME_RATINGS_TEXTS
@@ -220,20 +220,12 @@ def _grades(rows: Extract, stored: pd.DataFrame) -> pd.DataFrame:
     grades = pd.concat(parts).sort_index()
     first_correct = grades["correct"].copy()
     if (first := rows.state.first_version) != (current := rows.state.edition.version):
-        known = questions_by_id(rows.editions[first])
-        was_asked = np.array([id in known for id in _columns(stored, *QUESTION)], bool)
+        was_asked = _among(questions_by_id(rows.editions[first]), stored, *QUESTION)
         earlier = responses[was_asked & (stored["version"] == current)]
         first_correct[earlier.index] = grade(earlier, rows.editions[first])["correct"]
-    checks = {
-        (version, q.text, q.language, q.id)
-        for version, study in rows.editions.items()
-        for q in study.all_questions
-        if q.is_check
-    }
     grades = grades.assign(
         first_correct=first_correct,
-        attention_check=_among(checks, stored, "version", *QUESTION),
-        excluded=_among(rows.state.excluded_questions, stored, "text", "question"),
+        excluded=_among(rows.state.excluded_questions, stored, "text", "question").astype(int),
         stopped=(stored["reply"] == Reply.STOPPED).astype(int),
         judged_by="",
     )
@@ -244,8 +236,8 @@ def _columns_of(rows: Extract) -> list[str]:
     return [*codebook.ANSWERS, *rows.state.study.question_kind.columns]
 
 
-def _among(wanted: Container[tuple[Any, ...]], table: pd.DataFrame, *names: str) -> NDArray[np.int64]:
-    return np.array([cells in wanted for cells in _columns(table, *names)], np.int64)
+def _among(wanted: Container[tuple[Any, ...]], table: pd.DataFrame, *names: str) -> NDArray[np.bool_]:
+    return np.array([cells in wanted for cells in _columns(table, *names)], bool)
 
 
 def _participants(rows: Extract) -> pd.DataFrame:

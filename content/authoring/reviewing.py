@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from content.authoring.model_client import BadReply, ModelClient
 from content.authoring.replies import objects_in
@@ -18,18 +18,14 @@ from content.writing.replacing import replacing
 _FOR_A_SERVER, _FOR_A_FILE = 40, 300
 _ROUNDS = 2
 _REPLIES = {"true": True, "yes": True, "false": False, "no": False}
+# A row of the review's table, of which the model sees these columns.
+Row = Mapping[Any, str]
+_SHOWN = ("id", "sentence", "key", "answer")
 
 
-class Item(NamedTuple):
-    id: str
-    sentence: str
-    key: str
-    answer: str
-
-
-def requests_for(items: Sequence[Item], size: int = _FOR_A_FILE) -> list[str]:
+def requests_for(rows: Sequence[Row], size: int = _FOR_A_FILE) -> list[str]:
     brief = (files("content.authoring") / "review_brief.txt").read_text("utf-8")
-    lines = [json.dumps(item._asdict(), ensure_ascii=False) for item in items]
+    lines = [json.dumps({name: row[name] for name in _SHOWN}, ensure_ascii=False) for row in rows]
     return ["\n".join([brief, *lines[start : start + size], ""]) for start in range(0, len(lines), size)]
 
 
@@ -41,10 +37,10 @@ def verdicts_in(reply: str) -> dict[str, bool]:
 
 
 def ask_server(
-    client: ModelClient, items: Sequence[Item], tell: Callable[[str], None]
+    client: ModelClient, rows: Sequence[Row], tell: Callable[[str], None]
 ) -> Iterator[dict[str, bool]]:
     """The new verdicts of each reply, as it comes."""
-    waiting = {item.id: item for item in items}
+    waiting = {row["id"]: row for row in rows}
     for _ in range(_ROUNDS):
         if before := len(waiting):
             tell(f"Asking {client.name} at {client.host} about {counted(before, 'answer')}.")
@@ -63,10 +59,10 @@ def read_replies(folder: Path) -> dict[str, bool]:
     return {id: fits for reply in replies for id, fits in verdicts_in(reply).items()}
 
 
-def write_requests(folder: Path, items: Sequence[Item]) -> dict[Path, Path]:
+def write_requests(folder: Path, rows: Sequence[Row]) -> dict[Path, Path]:
     """Each request's file, with the file for its reply. They replace the requests that have no reply."""
     replied = _numbered(folder, "reply")
-    requests = dict(enumerate(requests_for(items), max(replied, default=0) + 1))
+    requests = dict(enumerate(requests_for(rows), max(replied, default=0) + 1))
     stale = [file.name for number, file in _numbered(folder, "request").items() if number not in replied]
     names = {number: f"request-{number:02}.txt" for number in requests}
     if stale or names:

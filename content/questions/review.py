@@ -78,23 +78,22 @@ def wrong_answers(typed: Iterable[tuple[Gap, str, int]], gaps: Sequence[Gap]) ->
     They come in the study's order, and then alphabetically, so that the order tells nothing of the systems.
     Attention checks are not reviewed: they decide who is left out, so their keys change only with the study.
     """
-    spellings: defaultdict[tuple[Gap, str], Counter[str]] = defaultdict(Counter)
+    spellings, gap_of = defaultdict[str, Counter[str]](Counter), dict[str, Gap]()
     for gap, spelling, readers in typed:
         if not gap.is_check and could_be_a_word(spelling) and not gap.is_right(spelling):
-            spellings[gap, plain_form(spelling)][one_line(spelling)] += readers
+            gap_of[mark := mark_of(gap, spelling)] = gap
+            spellings[mark][one_line(spelling)] += readers
     places = {_name(gap): place for place, gap in enumerate(gaps)}
     keys = {_name(gap): [one.key for one in sentence] for sentence in by_sentence(gaps) for gap in sentence}
-    found = {}
-    for gap, form in sorted(
-        spellings, key=lambda pair: (places.get(_name(pair[0]), 0), _name(pair[0]), pair[1])
-    ):
-        counts, sentence = spellings[gap, form], gap.question
+    found = []
+    for mark, gap in gap_of.items():
+        counts, sentence = spellings[mark], gap.question
         word = min(counts, key=lambda spelling: (-counts[spelling], spelling))
         if filled := keys.get(_name(gap)):
             sentence = gap.sentence_with([*filled[: gap.place], f"[{word}]", *filled[gap.place + 1 :]])
-        mark = mark_of(gap, word)
-        found[mark] = WrongAnswer(gap, sentence, word, counts.total(), mark)
-    return found
+        found.append(WrongAnswer(gap, sentence, word, counts.total(), mark))
+    found.sort(key=lambda one: (places.get(_name(one.gap), 0), _name(one.gap), plain_form(one.word)))
+    return {one.mark: one for one in found}
 
 
 def _name(gap: Gap) -> tuple[str, ...]:

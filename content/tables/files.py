@@ -109,8 +109,8 @@ def zipped_file(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: PurePosi
     return InputFile(path, entry.file_size, fetch)
 
 
-def zip_entries(file: InputFile) -> list[InputFile]:
-    archive = open_zip(file.read(), file.name)
+def zip_entries(file: InputFile, max_bytes: int = limits.FILE_BYTES) -> list[InputFile]:
+    archive = open_zip(file.read(max_bytes), file.name, max_unpacked=4 * max_bytes)
     entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
     for entry, path in named_entries(archive):
         if path.is_absolute() or ".." in path.parts:

@@ -13,9 +13,8 @@ import pytest
 
 from analysis.data.codebook import TABLES
 from analysis.data.dataset import Correction, Dataset, Standing
-from analysis.data.export import write_csv, write_export
+from analysis.data.export import MANIFEST, Manifest, manifest_of, write_csv, write_export
 from analysis.data.importing import read_answers
-from analysis.data.manifest import MANIFEST, Manifest, manifest_of
 from analysis.prose.assessment import Assessment
 from analysis.report.blocks import unfolded
 from analysis.report.contents import sections
@@ -227,7 +226,7 @@ def test_sorting_the_rows_or_adding_a_column_is_no_edit(tmp_path):
         ("answers", lambda rows: rows.drop(columns="unreviewed"), "^answers.csv changed"),
         ("sittings", lambda rows: rows.assign(scored=0), "^sittings.csv changed"),
         ("answers", lambda rows: rows.assign(correct=0), "row 2: correct is 0 but outcome"),
-        ("answers", lambda rows: rows.drop(columns="scored"), r"lacks columns that the export had \(scored"),
+        ("answers", lambda rows: rows.drop(columns="scored"), 'there is no column "scored"'),
         ("sittings", lambda rows: rows[1:], "^sittings.csv changed"),
         ("ratings", lambda rows: rows.assign(rating=5), "^ratings.csv changed"),
         ("ratings", lambda rows: rows.assign(rating=2.5), 'ratings.csv, row 2: rating is "2.5"'),

@@ -54,7 +54,7 @@ def test_a_time_in_words_is_refused_among_plain_ones(table):
 
 
 def test_many_bad_values_are_counted_and_not_all_listed(table):
-    with pytest.raises(Refusal, match="and 90 more faults"):
+    with pytest.raises(Refusal, match="and 80 more"):
         read_answers(table(*(f"p{number},t,a,q1,maybe" for number in range(100))))
 
 

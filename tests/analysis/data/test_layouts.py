@@ -165,9 +165,9 @@ def test_a_metric_of_an_unknown_system_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"id,system,{WHEN}\n1,one,2\n", 'row 2: column C .* is "2", which is none of the study\'s options'),
-        (f"id,system,{WHEN}\n1,one,B\n", "export the answers as text"),
-        (f"id,condition,{WHEN}\n1,3,At dawn\n", 'row 2: column B .* is "3", which is no system'),
+        (f"id,system,{WHEN}\n1,one,2\n", 'row 2: column C .* is "2"; use one of the study\'s options'),
+        (f"id,system,{WHEN}\n1,one,B\n", "export text, not codes"),
+        (f"id,condition,{WHEN}\n1,3,At dawn\n", 'row 2: column B .* is "3"; use one of one, two'),
         (f"id,{WHEN}\n1,At dawn\n", "nothing says which translation"),
         (f"id,system,{WHEN},{WHEN}\n1,one,At dawn,At noon\n", "both are filled in"),
         (f"id,system,{WHY}\n1,one,Fog\n2,one,Snow\n", "could be ferry.q3 or train.q1"),

@@ -1,9 +1,8 @@
 from dataclasses import replace
 
 from analysis.data.dataset import Opening, Standing
-from analysis.data.export import write_export
+from analysis.data.export import MANIFEST, write_export
 from analysis.data.importing import read_answers
-from analysis.data.manifest import MANIFEST
 from analysis.report.methods import departures
 from bot.results.tables import opening
 from report_datasets import Read, make_study, spelled

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from analysis.data.dataset import Standing
-from analysis.data.manifest import Manifest, manifest_of
+from analysis.data.export import Manifest, manifest_of
 from analysis.findings.findings import Findings, with_goal
 from analysis.report.blocks import unfolded
 from analysis.report.methods import methods
