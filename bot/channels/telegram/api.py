@@ -146,20 +146,16 @@ class BotApi:
 
     async def send(self, message: Message) -> int:
         """Returns the new message's id."""
-        thread = {"message_thread_id": message.thread}
+        place = {"chat_id": int(message.chat.id), "message_thread_id": message.thread}
         if file := message.attachment:
             kind = "photo" if file.photo else "document"
-            content = {kind: InputFile(file.content, file.name), **thread}
-            sent = await self._bot.do_api_request(
-                f"send{kind.title()}",
-                {"chat_id": int(message.chat.id), "caption": message.text or None, **content},
-            )
+            content = {kind: InputFile(file.content, file.name), "caption": message.text or None}
+            sent = await self._bot.do_api_request(f"send{kind.title()}", place | content)
         else:
             quote = {"message_id": message.quotes, "allow_sending_without_reply": True}
             sent = await self._call(
                 "sendMessage",
-                **_content(message),
-                **thread,
+                **place | _content(message),
                 protect_content=message.protected or None,
                 reply_parameters=quote if message.quotes else None,
             )
@@ -186,29 +182,25 @@ class BotApi:
         path = (await self._call("getFile", file_id=file_id)).get("file_path")
         if not path:
             raise BadRequest("The file is too big")
-        if PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute():
-            return await asyncio.to_thread(_read_from_servers_disk, Path(path))
-        return await self._bot.request.retrieve(f"{self._bot.base_file_url}/{path}")
+        if not (PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute()):
+            return await self._bot.request.retrieve(f"{self._bot.base_file_url}/{path}")
+        # A self-hosted server with `--local` serves no files. It says where it has put them.
+        try:
+            return await asyncio.to_thread(Path(path).read_bytes)
+        except OSError as error:
+            # The path holds the token.
+            log.warning(
+                "Cannot read an upload from the Bot API server's disk (%s). Let Matura read the server's "
+                "folder under the same path, or run the server without --local",
+                error.strerror,
+            )
+            raise BadRequest("The file cannot be read from the server's disk") from None
 
     async def _call(self, method: str, **parameters: object) -> Any:
         data = _PlainData({name: value for name, value in parameters.items() if value is not None})
         # Polls have their own connections, so that they never wait behind messages.
         request = self._requests[method == "getUpdates"]
         return await request.post(f"{self._bot.base_url}/{method}", cast(RequestData, data))
-
-
-def _read_from_servers_disk(path: Path) -> bytes:
-    """A self-hosted server with `--local` serves no files. It says where it has put them."""
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        # The path holds the token.
-        log.warning(
-            "Cannot read an upload from the Bot API server's disk (%s). Let Matura read the server's "
-            "folder under the same path, or run the server without --local",
-            error.strerror,
-        )
-        raise BadRequest("The file cannot be read from the server's disk") from None
 
 
 def _content(message: Message) -> Json:

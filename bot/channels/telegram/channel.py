@@ -5,19 +5,18 @@ import hashlib
 import os
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from telegram.error import BadRequest, InvalidToken, TelegramError
+from telegram.error import InvalidToken, TelegramError
 
 from bot.channels.telegram.api import BotApi, UntrustedServer
 from bot.channels.telegram.menus import MenuSender
 from bot.channels.telegram.receiver import Receiver
-from bot.channels.telegram.sender import Sender
+from bot.channels.telegram.sender import Sender, with_retries
 from bot.channels.telegram.updates import CHANNEL
-from bot.conversation.events import Address, Upload
+from bot.conversation.events import Upload
 from bot.conversation.outgoing import Message, Queued
 from bot.runtime.channel import Channel
 from bot.runtime.clock import Clock
@@ -29,7 +28,6 @@ from content.problems import Refusal
 
 _CONNECT_PAUSES = (0.2, 0.5, 1, 2, 4)
 _DOWNLOAD_PAUSES = (1, 2, 3, 4)
-_MOST_WAITING = 3
 
 
 class Unreachable(Refusal):
@@ -57,33 +55,17 @@ class Telegram:
             menus.cancel()
 
     async def store(self, tx: Transaction, queued: Sequence[Queued]) -> Callable[[], None]:
-        kept = list(self._without_floods(tx, queued))
+        kept = list(self._sender.without_floods(tx, queued))
         await outbox.queue(tx.db, kept)
         if (menus := dict(self._menus.sent)) != self._stored_menus:
             await polls.save_menus(tx.db, menus)
 
         def deliver() -> None:
             self._stored_menus = menus
-            for chat in tx.dropped_chats:
-                self._sender.drop_pending(chat)
-            if tx.withdrawn:
-                self._sender.withdraw(tx.withdrawn)
-            self._sender.toast(toast for toast in tx.toasts if toast.chat.channel == CHANNEL)
+            self._sender.after_commit(tx)
             self.send(kept)
 
         return deliver
-
-    def _without_floods(self, tx: Transaction, queued: Sequence[Queued]) -> Iterator[Queued]:
-        """A chat gets one message a second, so optional ones must not pile up ahead of its next card."""
-        coming: Counter[Address] = Counter()
-        for one in queued:
-            chat = one.item.chat
-            if isinstance(one.item, Message) and one.item.optional:
-                waiting = 0 if chat in tx.dropped_chats else self._sender.waiting(chat)
-                if waiting + coming[chat] >= _MOST_WAITING:
-                    continue
-            coming[chat] += 1
-            yield one
 
     def send(self, queued: Sequence[Queued]) -> None:
         for id, item in queued:
@@ -101,14 +83,8 @@ class Telegram:
         return f"https://t.me/{self._username}?start={payload}"
 
     async def download(self, upload: Upload) -> bytes | None:
-        for pause in (0, *_DOWNLOAD_PAUSES):
-            await asyncio.sleep(pause)
-            try:
-                return await self._api.download(upload.file_id)
-            except BadRequest:
-                break
-            except TelegramError:
-                continue
+        with suppress(TelegramError):
+            return await with_retries(lambda: self._api.download(upload.file_id), _DOWNLOAD_PAUSES)
         return None
 
 
@@ -133,24 +109,19 @@ def _token_lock(token: str, url: str) -> Path:
 
 
 async def _username(api: BotApi, url: str) -> str:
-    cause = ""
-    for pause in (0, *_CONNECT_PAUSES):
-        await asyncio.sleep(pause)
-        try:
-            return await api.username()
-        except InvalidToken:
-            raise Refusal(
-                "Telegram does not accept this token. Send /mybots to @BotFather, "
-                "and copy the bot's whole API token into MATURA_TOKEN."
-            ) from None
-        except UntrustedServer as error:
-            raise Refusal(
-                f"Cannot trust the server at {url}. {error.message.rstrip('.')}. "
-                "Check this machine's date. If your network or your own server uses a private certificate, "
-                "name its authority's file in SSL_CERT_FILE."
-            ) from None
-        except TelegramError as error:
-            cause = error.message
-    raise Unreachable(
-        f"Cannot reach Telegram at {url} ({cause[:100]}). Check the network, and MATURA_API_URL."
-    )
+    try:
+        return await with_retries(api.username, _CONNECT_PAUSES)
+    except InvalidToken:
+        raise Refusal(
+            "Telegram does not accept this token. Send /mybots to @BotFather, "
+            "and copy the bot's whole API token into MATURA_TOKEN."
+        ) from None
+    except UntrustedServer as error:
+        raise Refusal(
+            f"Cannot trust the server at {url}. {error.message.rstrip('.')}. "
+            "Check this machine's date. If your network or your own server uses a private certificate, "
+            "name its authority's file in SSL_CERT_FILE."
+        ) from None
+    except TelegramError as error:
+        advice = "Check the network, and MATURA_API_URL."
+        raise Unreachable(f"Cannot reach Telegram at {url} ({error.message[:100]}). {advice}") from None

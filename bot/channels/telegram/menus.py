@@ -5,7 +5,6 @@ They have a queue of their own, since a refusal can last for minutes and must ho
 
 import asyncio
 import zlib
-from itertools import count
 
 from telegram.error import BadRequest, Forbidden, RetryAfter, TelegramError
 
@@ -16,7 +15,8 @@ from bot.conversation.events import UNADDRESSED, Address
 from bot.conversation.outgoing import Menu, Priority
 from content.wording.catalogue import BASE_LANGUAGE, Catalogues, parent_of
 
-_RETRY_SECONDS = (0.25, 0.5, 1, 2, 5)
+_MOST_TRIES = 6
+_RETRY_SECONDS = 2
 
 # Whose menu it is: a chat's, or that of everyone whose Telegram is in this language.
 Scope = Address | str
@@ -42,6 +42,7 @@ class MenuSender:
         # Telegram takes two-letter codes only, so all of Chinese shares a menu until /language is used.
         for language in dict.fromkeys(map(parent_of, (BASE_LANGUAGE, *catalogues.languages))):
             self.put(language, Menu(UNADDRESSED, menu(catalogues.pick(language))))
+        failures = 0
         while True:
             if not self._waiting:
                 self._news.clear()
@@ -51,25 +52,19 @@ class MenuSender:
             wanted = self._waiting.pop(scope)
             try:
                 await self._send(scope, wanted)
-            except RetryAfter as error:
-                self._waiting = {scope: wanted} | self._waiting
-                await asyncio.sleep(seconds_to_wait(error))
+            except (BadRequest, Forbidden):
+                pass  # As for a researcher who has never opened the bot.
+            except TelegramError as error:
+                # A menu is a convenience, so it is given up after a few tries.
+                failures += not (self._sender.offline or isinstance(error, RetryAfter))
+                if failures < _MOST_TRIES:
+                    self._waiting = {scope: wanted} | self._waiting
+                    await asyncio.sleep(seconds_to_wait(error) or _RETRY_SECONDS)
+                    continue
+            failures = 0
 
     async def _send(self, scope: Scope, wanted: Menu) -> None:
-        """A menu is a convenience, so it is given up after a few tries."""
-        for failures in count():
-            try:
-                await self._api.set_menu(None if scope == BASE_LANGUAGE else scope, wanted.commands)
-                break
-            except RetryAfter:
-                raise
-            except (BadRequest, Forbidden):
-                # As for a researcher who has never opened the bot.
-                return
-            except TelegramError:
-                if failures >= len(_RETRY_SECONDS) and not self._sender.offline:
-                    return
-                await asyncio.sleep(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
+        await self._api.set_menu(None if scope == BASE_LANGUAGE else scope, wanted.commands)
         if wanted.commands and wanted.priority is Priority.RESEARCH and scope not in self._waiting:
             self.sent[self._key(scope)] = _checksum(wanted.commands)
             # A receipt brings about a transaction, which stores the checksums.

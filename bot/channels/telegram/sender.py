@@ -2,29 +2,32 @@
 
 import asyncio
 import re
-from collections import Counter, deque
-from collections.abc import Container, Coroutine, Iterable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import TypeVar
 
-from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
+from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, RetryAfter, TelegramError
 
-from bot.channels.telegram.api import BotApi
+from bot.channels.telegram.api import BotApi, UntrustedServer
 from bot.channels.telegram.pacing import RateLimiter
-from bot.channels.telegram.updates import address_of
+from bot.channels.telegram.updates import CHANNEL, address_of
 from bot.conversation.events import Address, Blocked, Delivered, Moved
-from bot.conversation.outgoing import Message, Priority, Toast
+from bot.conversation.outgoing import Message, Priority, Queued, Toast
 from bot.runtime.channel import Receipts
 from bot.runtime.clock import Clock
+from bot.runtime.engine import Transaction
 from bot.runtime.incidents import Incidents
 from content.text.chunking import utf16_units
 
+T = TypeVar("T")
 _CHAT_SECONDS = 1
 _GROUP_SECONDS = 3
 _RETRY_SECONDS = (0.25, 0.5, 1, 2, 5)
 _MOST_TOASTS = 20
-_LONGEST_TOAST_WAIT = 10
+_MOST_WAITING = 3
 # Stale buttons are removed only while this few chats are being written to.
 _QUIET_CHATS = 8
 _LONGEST_MESSAGE = 4090
@@ -38,54 +41,50 @@ class _Pending:
     failures: int = 0
 
 
-@dataclass
-class _ChatQueue:
-    pending: deque[_Pending] = field(default_factory=deque)
-    stale_buttons: set[int] = field(default_factory=set)
-
-
 class Sender:
     def __init__(self, api: BotApi, username: str, clock: Clock, incidents: Incidents, rate: float) -> None:
-        self._api, self._clock, self._incidents = api, clock, incidents
-        self._username = username
+        self._api, self._username, self._clock, self._incidents = api, username, clock, incidents
         # Set while polls fail. Failed messages are then no news.
         self.offline = False
         self._paced = bool(rate)
         self.limiter = RateLimiter(rate)
-        self._queues: dict[Address, _ChatQueue] = {}
+        self._queues: dict[Address, list[_Pending]] = {}
         self._toasts: Counter[Address] = Counter()
         self._tasks: set[asyncio.Task[None]] = set()
         self.receipts = Receipts()
 
     def send(self, outbox_id: int, message: Message) -> None:
         if message.chat not in self._queues:
-            self._queues[message.chat] = _ChatQueue()
+            self._queues[message.chat] = []
             self._spawn(self._drain(message.chat))
-        self._queues[message.chat].pending.append(
-            _Pending(outbox_id, _naming_the_bot(message, self._username))
-        )
+        self._queues[message.chat].append(_Pending(outbox_id, _naming_the_bot(message, self._username)))
 
-    def report_done(
-        self, chat: Address, outbox_id: int = 0, card: str = "", message_id: int | None = None
-    ) -> None:
-        self.receipts.add(Delivered(chat, self._clock.now(), outbox_id, card, message_id))
+    def without_floods(self, tx: Transaction, queued: Sequence[Queued]) -> Iterator[Queued]:
+        """A chat gets one message a second, so optional ones must not pile up ahead of its next card."""
+        coming: Counter[Address] = Counter()
+        for one in queued:
+            chat = one.item.chat
+            if isinstance(one.item, Message) and one.item.optional:
+                waiting = 0 if chat in tx.dropped_chats else len(self._queues.get(chat, ()))
+                if waiting + coming[chat] >= _MOST_WAITING:
+                    continue
+            coming[chat] += 1
+            yield one
 
-    def toast(self, toasts: Iterable[Toast]) -> None:
-        for toast in toasts:
-            if self._toasts[toast.chat] < _MOST_TOASTS:
+    def after_commit(self, tx: Transaction) -> None:
+        """Drop the messages that it has taken back, and send its toasts."""
+        for chat in tx.dropped_chats:
+            if queue := self._queues.get(chat):
+                queue[:] = [one for one in queue if one.item.priority is Priority.RESEARCH]
+        for queue in self._queues.values() if tx.withdrawn else ():
+            queue[:] = [one for one in queue if one.id not in tx.withdrawn]
+        for toast in tx.toasts:
+            if toast.chat.channel == CHANNEL and self._toasts[toast.chat] < _MOST_TOASTS:
                 self._toasts[toast.chat] += 1
                 self._spawn(self._acknowledge(toast))
 
-    def drop_pending(self, chat: Address) -> None:
-        if queue := self._queues.get(chat):
-            queue.pending = deque(p for p in queue.pending if p.item.priority is Priority.RESEARCH)
-
-    def withdraw(self, outbox_ids: Container[int]) -> None:
-        for queue in self._queues.values():
-            queue.pending = deque(p for p in queue.pending if p.id not in outbox_ids)
-
-    def waiting(self, chat: Address) -> int:
-        return len(self._queues[chat].pending) if chat in self._queues else 0
+    def report_done(self, chat: Address, id: int = 0, card: str = "", message_id: int | None = None) -> None:
+        self.receipts.add(Delivered(chat, self._clock.now(), id, card, message_id))
 
     async def close(self, patience: float) -> None:
         if self._tasks:
@@ -100,37 +99,33 @@ class Sender:
         task.add_done_callback(self._tasks.discard)
 
     async def _drain(self, chat: Address) -> None:
-        queue = self._queues[chat]
+        # `stale` holds the messages whose buttons are to be removed.
+        queue, stale = self._queues[chat], set[int]()
         spacing = _GROUP_SECONDS if chat.group else _CHAT_SECONDS
-        while queue.pending or (queue.stale_buttons and len(self._queues) <= _QUIET_CHATS):
-            pause = await (
-                self._try_next(queue) if queue.pending else self._remove_stale_buttons(chat, queue)
-            )
-            if self._paced:
-                pause = max(pause, spacing)
-            if pause:
+        while queue or (stale and len(self._queues) <= _QUIET_CHATS):
+            wait = await (self._try_next(queue, stale) if queue else self._remove_buttons(chat, stale.pop()))
+            if pause := max(wait, spacing if self._paced else 0):
                 await asyncio.sleep(pause)
         del self._queues[chat]
 
-    async def _remove_stale_buttons(self, chat: Address, queue: _ChatQueue) -> float:
+    async def _remove_buttons(self, chat: Address, message_id: int) -> float:
+        """One try is enough, since stale buttons only earn a toast."""
         await self.limiter.turn(Priority.NEWCOMER)
         try:
-            await self._api.remove_buttons(chat, queue.stale_buttons.pop())
-        except RetryAfter as error:
+            await self._api.remove_buttons(chat, message_id)
+        except TelegramError as error:
             return seconds_to_wait(error)
-        except TelegramError:
-            pass  # Stale buttons only earn a toast.
         return 0
 
-    async def _try_next(self, queue: _ChatQueue) -> float:
+    async def _try_next(self, queue: list[_Pending], stale: set[int]) -> float:
         """One try at the first item. Returns how long the chat must be left alone."""
-        first = queue.pending[0]
+        first = queue[0]
         await self.limiter.turn(first.item.priority)
-        if not queue.pending or queue.pending[0] is not first:
+        if not queue or queue[0] is not first:
             return 0
         message_id = None
         try:
-            message_id = await self._deliver(first.item, queue)
+            message_id = await self._deliver(first.item, stale)
         except RetryAfter as error:
             return seconds_to_wait(error)
         except ChatMigrated as error:
@@ -156,18 +151,18 @@ class Sender:
             return _RETRY_SECONDS[min(first.failures, len(_RETRY_SECONDS)) - 1]
         except Exception as error:
             self._incidents.note_bug("send a message", error)
-        if queue.pending and queue.pending[0] is first:
-            queue.pending.popleft()
+        if queue and queue[0] is first:
+            del queue[0]
         self.report_done(first.item.chat, first.id, first.item.card, message_id)
         return 0
 
-    async def _deliver(self, item: Message, queue: _ChatQueue) -> int:
+    async def _deliver(self, item: Message, stale: set[int]) -> int:
         if item.edits is None:
             message_id = await self._api.send(item)
             if item.retires:
-                queue.stale_buttons.add(item.retires)
+                stale.add(item.retires)
             return message_id
-        queue.stale_buttons.discard(item.edits)
+        stale.discard(item.edits)
         try:
             await self._api.edit(item)
         except BadRequest as error:
@@ -178,15 +173,8 @@ class Sender:
 
     async def _acknowledge(self, toast: Toast) -> None:
         """A toast is worth a few quick tries, and nothing depends on it."""
-        for pause in _RETRY_SECONDS[:3]:
-            try:
-                with suppress(BadRequest, Forbidden):
-                    await self._api.acknowledge(toast.query, toast.text)
-                break
-            except RetryAfter as error:
-                await asyncio.sleep(min(seconds_to_wait(error), _LONGEST_TOAST_WAIT))
-            except TelegramError:
-                await asyncio.sleep(pause)
+        with suppress(TelegramError):
+            await with_retries(lambda: self._api.acknowledge(toast.query, toast.text), _RETRY_SECONDS[:2])
         self._toasts[toast.chat] -= 1
         if not self._toasts[toast.chat]:
             del self._toasts[toast.chat]
@@ -216,6 +204,19 @@ def _in_fallback_chat(item: Message) -> Message | None:
     return replace(item, chat=item.fallback_chat, fallback_chat=None, thread=None, edits=None, retires=None)
 
 
-def seconds_to_wait(error: RetryAfter) -> float:
-    wait = error.retry_after
+async def with_retries(call: Callable[[], Awaitable[T]], pauses: Sequence[float]) -> T:
+    """Tries again after each pause, unless Telegram refuses for good."""
+    for pause in pauses:
+        try:
+            return await call()
+        except (BadRequest, Forbidden, InvalidToken, UntrustedServer):
+            raise
+        except TelegramError as error:
+            await asyncio.sleep(seconds_to_wait(error) or pause)
+    return await call()
+
+
+def seconds_to_wait(error: Exception) -> float:
+    """0 unless Telegram has asked for a wait."""
+    wait = error.retry_after if isinstance(error, RetryAfter) else 0
     return wait.total_seconds() if isinstance(wait, timedelta) else wait

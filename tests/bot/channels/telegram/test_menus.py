@@ -53,7 +53,7 @@ def test_a_menu_that_must_wait_holds_up_no_card_and_comes_first_afterwards(tmp_p
 
 
 def test_a_menu_that_failed_is_sent_at_the_next_start(tmp_path, monkeypatch):
-    monkeypatch.setattr(menus, "_RETRY_SECONDS", ())
+    monkeypatch.setattr(menus, "_MOST_TRIES", 1)
 
     async def story():
         async with Simulator() as telegram:

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.channels.telegram import polls, receiver
+from bot.channels.telegram import receiver
 from bot.channels.telegram.updates import UNREADABLE, event_from
 from bot.conversation.events import Downtime
 from bot.runtime import clock, dispatch, engine
@@ -196,7 +196,7 @@ async def test_a_tap_waiting_behind_a_full_batch_beats_the_deadline(lab, monkeyp
     ann, bob = await lab.join(), await lab.join()
     await lab.settle()
     # With downtimes out of the way, moving the clock is time passing.
-    monkeypatch.setattr(polls, "_SLACK_SECONDS", math.inf)
+    monkeypatch.setattr(receiver, "_SLACK_SECONDS", math.inf)
     for _ in range(250):
         lab.telegram.updates.push("message", {"chat": {"id": -1}})
     ann.tap("B")

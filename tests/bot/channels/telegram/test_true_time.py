@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from bot.channels.telegram.polls import PollTracker
+from bot.channels.telegram.receiver import PollTracker
 from bot.runtime.dispatch import Dispatcher
 from bot.simulator import Fault, Simulator
 from lone_reader import STUDY, LoneReader
@@ -190,29 +190,32 @@ def test_a_server_that_answers_at_once_is_not_polled_without_pause(alone, monkey
     assert count <= 45
 
 
+def polled(tracker, offset, asked, answered, count):
+    tracker.plan(offset, asked, math.inf)
+    return tracker.answered(answered, count)
+
+
 def test_updates_that_a_gap_held_back_say_so_until_the_queue_is_known_to_be_empty():
     tracker = PollTracker(last_poll=10)
     # After a restart: a batch that may be cut to one, the rest, and then a new tap.
     polls = [(None, 20, 1), (2, 21, 1), (3, 22, 1)]
-    heard = [
-        tracker.answered(tracker.plan(offset, at, math.inf), at + 1, count) for offset, at, count in polls
-    ]
+    heard = [polled(tracker, offset, at, at + 1, count) for offset, at, count in polls]
     assert heard == [(None, (10, 20), 11), (21, None, 12), (22, None, 0)]
 
 
 @pytest.mark.parametrize(("count", "received_until"), [(62, 5), (63, None), (100, None)])
 def test_a_batch_that_may_have_met_telegrams_limit_on_size_lets_no_timer_fire(count, received_until):
     tracker = PollTracker(last_poll=None)
-    assert tracker.answered(tracker.plan(7, 5, math.inf), 5.1, count).until == received_until
+    assert polled(tracker, 7, 5, 5.1, count).until == received_until
 
 
 @pytest.mark.parametrize(("full_batches", "downtimes"), [(6, 0), (9, 1)])
 def test_the_queue_that_a_slow_refund_leaves_is_a_gap_only_if_it_lasts(full_batches, downtimes):
     tracker = PollTracker(last_poll=0)
-    assert tracker.answered(tracker.plan(0, 2, math.inf), 2, 100).downtime
+    assert polled(tracker, 0, 2, 2, 100).downtime
     tracker.refund_seconds = 1
     times = [3 + 0.1 * batch for batch in range(1, full_batches + 1)]
-    heard = [tracker.answered(tracker.plan(n, at, math.inf), at, 100) for n, at in enumerate(times, 1)]
+    heard = [polled(tracker, n, at, at, 100) for n, at in enumerate(times, 1)]
     # The downtime that does come includes the refund's own time.
     assert [one.downtime.since for one in heard if one.downtime] == [2] * downtimes
     assert tracker.refund_seconds == (0 if downtimes else 1)
