@@ -2,6 +2,7 @@ import gc
 import io
 import os
 import socket
+import tempfile
 from pathlib import Path
 from uuid import uuid4
 
@@ -27,6 +28,19 @@ def own_settings_folder(tmp_path_factory, monkeypatch):
     """`matura run` notes there which database each link leads to."""
     for name in ("XDG_CONFIG_HOME", "APPDATA"):
         monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / f"settings-{uuid4()}"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_temporary_folder(tmp_path_factory):
+    """Each bot's token leaves a lock file there. pytest's own folder is made first, so that it stays."""
+    tmp_path_factory.getbasetemp()
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("TMPDIR", folder)
+        patch.setattr(tempfile, "tempdir", folder)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,6 +4,7 @@ import asyncio
 import re
 import shlex
 from pathlib import Path
+from unittest.mock import Mock
 
 import openpyxl
 import pytest
@@ -97,9 +98,7 @@ def test_every_path_that_the_architecture_names_exists():
 async def test_the_commands_on_a_page_run_in_turn(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A server is stopped as soon as it has started.
-    stopped = asyncio.Event()
-    stopped.set()
-    monkeypatch.setattr("bot.cli.serving._stop_on_signals", lambda: stopped)
+    monkeypatch.setattr("bot.cli.serving.signal", Mock(signal=lambda number, handler: handler()))
     monkeypatch.setattr("bot.runtime.incidents.start_logging", lambda *_, **__: None)
     monkeypatch.setattr("typer.launch", lambda url: None)
     bring_the_first_studys_files()

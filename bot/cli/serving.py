@@ -2,6 +2,7 @@
 
 import gc
 import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,8 +21,6 @@ from bot.cli.review import confirm_first_look
 from content.problems import Refusal
 
 if TYPE_CHECKING:
-    import asyncio
-
     from bot.service import Options
     from content.model.study import Study
 
@@ -37,36 +36,31 @@ def demo(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Try a study in a chat page on this machine. It needs no token and no network."""
-    import asyncio
     from tempfile import TemporaryDirectory
 
+    from bot.channels.web.demo.channel import Demo
+    from bot.runtime.engine import Engine
+    from bot.runtime.incidents import log, start_logging
+    from bot.service import Options
     from content.examples import example_folders
     from content.loading import require_study
 
     path = Path(study)
     loaded = require_study(path if path.exists() else example_folders().get(study, path))
-    with TemporaryDirectory(prefix="matura-demo-") as folder:
-        asyncio.run(_demonstrate(loaded, Path(folder) / "demo.db", port, browser))
-    typer.echo("Stopped. The demo's database is deleted.")
-
-
-async def _demonstrate(study: "Study", database: Path, port: int, browser: bool) -> None:
-    from bot.channels.web.demo.channel import Demo
-    from bot.runtime.engine import Engine
-    from bot.runtime.incidents import log, start_logging
-    from bot.service import Options, serve
 
     class AnnouncedDemo(Demo):
         async def open(self, engine: Engine) -> None:
             await super().open(engine)
-            typer.echo(f"The demo of {study.name} is at {self.title}\nPress Ctrl-C to stop it.")
+            typer.echo(f"The demo of {loaded.name} is at {self.title}\nPress Ctrl-C to stop it.")
             if browser:
                 typer.launch(self.title)
 
     start_logging("", verbose=False)
     log.setLevel("WARNING")
-    options = Options("", database, "", web=WebOptions(port), web_channel=AnnouncedDemo)
-    await serve(options, [study], _stop_on_signals(), announce=lambda line: None)
+    with TemporaryDirectory(prefix="matura-demo-") as folder:
+        options = Options("", Path(folder) / "demo.db", "", web=WebOptions(port), web_channel=AnnouncedDemo)
+        _serve(options, [loaded], announce=lambda line: None)
+    typer.echo("Stopped. The demo's database is deleted.")
 
 
 @commands.command()
@@ -114,8 +108,6 @@ def run(
         token = checked_token(token)
         check_api_url(api_url, token)
 
-    import asyncio
-
     from bot.runtime.incidents import start_logging
     from bot.service import Options
     from content.loading import require_study
@@ -130,7 +122,8 @@ def run(
     # At Python's defaults, a fifth of a busy bot's time goes on searching live objects for garbage.
     gc.freeze()
     gc.set_threshold(20_000)
-    asyncio.run(_serve_until_signalled(options, studies))
+    _serve(options, studies, typer.echo)
+    typer.echo("Stopped. Everything is stored; the same command resumes.")
 
 
 @commands.command()
@@ -145,18 +138,14 @@ def backup(
     typer.echo(f"Wrote {file}. It holds participants' personal data, so keep it private.")
 
 
-def _stop_on_signals() -> "asyncio.Event":
-    """Through `signal.signal`, since the event loop's own handlers do not exist on Windows."""
+def _serve(options: "Options", studies: "list[Study]", announce: Callable[[str], object]) -> None:
     import asyncio
 
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
-    return stop
-
-
-async def _serve_until_signalled(options: "Options", studies: "list[Study]") -> None:
     from bot.service import serve
 
-    await serve(options, studies, _stop_on_signals(), typer.echo)
-    typer.echo("Stopped. Everything is stored; the same command resumes.")
+    with asyncio.Runner() as runner:
+        stop, loop = asyncio.Event(), runner.get_loop()
+        # Through `signal.signal`, since the event loop's own handlers do not exist on Windows.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+        runner.run(serve(options, studies, stop, announce))

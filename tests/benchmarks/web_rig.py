@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import psutil
 import rig  # noqa: F401 (it puts tests/support on the path)
 
-from bot.channels.web.limits import room_for_connections
+from bot.channels.web.server import room_for_connections
 from web_tabs import on_the_web
 
 

@@ -1,26 +1,40 @@
-"""Answering requests. Every one is checked here."""
+"""Answering requests. Every one is checked here, and an action is answered once its event is on disk."""
 
+import asyncio
+import hashlib
+import re
 import secrets
-from collections import OrderedDict
+from collections import Counter, OrderedDict
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
+from urllib.parse import quote
+from weakref import WeakValueDictionary
 
 from aiohttp import web
 from pydantic import BaseModel, Field
 
-from bot.channels.web import limits
-from bot.channels.web.actions import Actions
 from bot.channels.web.batching import Batcher
 from bot.channels.web.browsers import Browsers, is_invitation, languages_of, path_of
-from bot.channels.web.chats import CHANNEL, Chat, Chats, Json
-from bot.channels.web.delivery import MOST_POLLS, POLL_SECONDS, Delivery
-from bot.channels.web.responses import download, json_reply, not_found, static
-from bot.channels.web.views import Cursor, Viewer, checksum
-from bot.conversation.events import Address, Delivered, Upload
-from bot.conversation.records import Person
+from bot.channels.web.chats import CHANNEL, Chats, Json, WebChat
+from bot.channels.web.server import Server, json_reply, not_found, reply, static
+from bot.channels.web.views import GREETING, Cursor, Viewer, checksum
+from bot.conversation.events import Address, Command, Delivered, Event, Observed, Tapped, Typed, Upload
+from bot.conversation.joining import JOIN
+from bot.conversation.records import Person, Step
 from bot.conversation.world import World
 
-_ACTIONS = ("open", "tap", "text", "upload", "observed")
-_REQUESTS = ("hello", "new", "poll", "shown", *_ACTIONS)
+LARGEST_REQUEST = 16 * 1024
+LARGEST_UPLOAD = 20 * 2**20
+# A minute's worth. A hall of 1,000 shares one address.
+NEWCOMERS_OF_ONE_ADDRESS = 3000
+NEWCOMERS = 6000
+REQUESTS_OF_ONE_CHAT = 1200
+_MOST_POLLS = 8
+_POLL_SECONDS = 25
+_REQUESTS = ("hello", "new", "poll", "shown", "open", "tap", "text", "upload", "observed")
+_COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
+_GREETING = re.compile(rf"{GREETING}:([0-9]+):([0-9]{{1,18}}):([0-9]+)")
 _UPLOADS_HELD = 5
 _BUSY = {"Retry-After": "5"}
 # By error: the status, and the catalogue's message.
@@ -58,14 +72,13 @@ class RequestError(Exception):
 
 class Api:
     def __init__(
-        self, world: World, chats: Chats, batcher: Batcher, delivery: Delivery, browsers: Browsers
+        self, world: World, chats: Chats, batcher: Batcher, browsers: Browsers, server: Server
     ) -> None:
-        self._world, self._chats, self._batcher, self._delivery = world, chats, batcher, delivery
-        self._browsers, self._actions = browsers, Actions(chats, batcher, delivery)
-        self.connections = limits.Connections(limits.room_for_connections())
-        self._requests = limits.Quota(limits.REQUESTS_OF_ONE_CHAT)
-        self._newcomers = limits.Quota(limits.NEWCOMERS)
-        self._newcomers_by_source = limits.Quota(limits.NEWCOMERS_OF_ONE_ADDRESS)
+        self._world, self._chats, self._batcher = world, chats, batcher
+        self._browsers, self._server = browsers, server
+        # IP addresses are counted here for a minute, and go nowhere else.
+        self._minute, self._counts = 0.0, Counter[object]()
+        self._polls: WeakValueDictionary[Address, asyncio.Semaphore] = WeakValueDictionary()
         # Until their check fetches them. After a restart, the researcher is asked to send the file again.
         self.uploads: OrderedDict[str, bytes] = OrderedDict()
 
@@ -103,9 +116,7 @@ class Api:
             return json_reply({"error": error, "text": text}, status, _BUSY if error == "busy" else {})
 
     async def _hello(self, request: web.BaseRequest, address: Address | None, fields: Fields) -> web.Response:
-        headers = {}
-        if address is None:
-            address, headers["Set-Cookie"] = self._begin_chat(request)
+        address, headers = (address, {}) if address else self._begin_chat(request)
         viewer = self._viewer(request, await self._chats.get(address), fields)
         used = "other_id" if viewer.has_other_id else "yes" if viewer.is_used else ""
         if used:
@@ -120,38 +131,33 @@ class Api:
             return json_reply({"address": fields.link})
         # The id in the link is not theirs if it is the last reader's.
         is_theirs = viewer.link.study and (viewer.has_other_id or viewer.enrolment is None)
-        cookie = {"Set-Cookie": self._begin_chat(request)[1]}
-        return json_reply({"address": fields.link if is_theirs else path_of(viewer.study)}, headers=cookie)
+        _, headers = self._begin_chat(request)
+        return json_reply({"address": fields.link if is_theirs else path_of(viewer.study)}, headers=headers)
 
-    def _begin_chat(self, request: web.BaseRequest) -> tuple[Address, str]:
-        address, cookie = self._browsers.new_cookie(request)
+    def _begin_chat(self, request: web.BaseRequest) -> tuple[Address, dict[str, str]]:
+        address, headers = self._browsers.new_chat(request)
         self._chats.begin(address)
-        return address, cookie
+        return address, headers
 
-    def _at_hand(self, address: Address | None) -> Chat:
+    def _at_hand(self, address: Address | None) -> WebChat:
         """Enough to choose a language, without a wait for the database."""
-        return (address and self._chats.in_memory(address)) or Chat(Person(Address(CHANNEL, "")))
+        return (address and self._chats.in_memory(address)) or WebChat(Person(Address(CHANNEL, "")))
 
-    def _viewer(self, request: web.BaseRequest, chat: Chat, fields: Fields) -> Viewer:
+    def _viewer(self, request: web.BaseRequest, chat: WebChat, fields: Fields) -> Viewer:
         return Viewer(chat, self._world, self._batcher.now(), fields.link, languages_of(request))
 
     async def _answer(self, request: web.BaseRequest, name: str, address: Address, fields: Fields) -> Json:
         # Stamped first, so that nobody is charged for a wait on the database.
         now = self._batcher.now()
-        if not self._requests.take(address, now):
-            raise RequestError("busy")
+        self._count(address, REQUESTS_OF_ONE_CHAT, now)
         viewer = self._viewer(request, await self._chats.get(address), fields)
         viewer.now, current = now, viewer.chat.person.current
-        self.connections.used(request.protocol, in_sitting=bool(current and current.in_sitting))
+        self._server.note_use(request, in_sitting=bool(current and current.in_sitting))
         if viewer.has_other_id:
             raise RequestError("other_id")
-        toast = ""
         if name == "poll":
             return await self._poll(viewer, fields)
-        if name == "shown":
-            self._actions.shown(viewer, fields.card)
-        else:
-            toast = await self._act(request, name, viewer, fields)
+        toast = await self._act(request, name, viewer, fields)
         view = await self._view(viewer, fields)
         view["toast"] = toast
         if viewer.address != fields.link:
@@ -161,49 +167,118 @@ class Api:
             view["address"] = "/"
         return view
 
+    def _count(self, who: object, most: int, now: float) -> None:
+        if now // 60 != self._minute:
+            self._minute, self._counts = now // 60, Counter()
+        self._counts[who] += 1
+        if self._counts[who] > most:
+            raise RequestError("busy")
+
     async def _act(self, request: web.BaseRequest, name: str, viewer: Viewer, fields: Fields) -> str:
-        id, actions = fields.id, self._actions
+        """Returns a notice for the page."""
+        id, chat, now = fields.id, viewer.chat, viewer.now
+        if name == "shown":
+            if chat.person.card and chat.person.card.token == fields.card:
+                self._chats.note_shown(chat, now)
+            return ""
         if id is None:
             raise RequestError("bad_request")
-        if not viewer.chat.is_known and (name != "open" or is_invitation(viewer.payload)):
-            admitted = self._newcomers_by_source.take(self._browsers.source_of(request), viewer.now)
-            if not (admitted and self._newcomers.take(None, viewer.now)):
-                raise RequestError("busy")
+        if not chat.is_known and (name != "open" or is_invitation(viewer.payload)):
+            self._count(("newcomers", self._browsers.source_of(request)), NEWCOMERS_OF_ONE_ADDRESS, now)
+            self._count("newcomers", NEWCOMERS, now)
         match name:
             case "tap":
-                return await actions.tap(viewer, id, fields.message, fields.data)
+                return await self._tap(viewer, id, fields.message, fields.data)
             case "text":
-                return await actions.text(viewer, id, fields.text, fields.card)
+                return await self._text(viewer, id, fields.text, fields.card)
             case "open":
-                await actions.open(viewer, id)
-            case "observed":
-                await actions.observed(viewer, id, fields.hidden, translated=fields.translated)
+                if not chat.is_known:
+                    chat.greets, chat.entries = True, {}
+                if is_invitation(viewer.payload) or (chat.is_known and viewer.leads_somewhere_new()):
+                    await self._hand_in(id, viewer.start())
+            case "observed" if chat.is_known:
+                await self._hand_in(id, Observed(chat.address, now, fields.hidden, fields.translated))
             case "upload":
-                await actions.upload(viewer, id, await self._receive(request, viewer.chat, fields.name))
+                upload = await self._receive(request, chat, fields.name)
+                await self._hand_in(id, Typed(chat.address, now, viewer.account, upload=upload), echoes=True)
         return ""
 
-    async def _receive(self, request: web.BaseRequest, chat: Chat, name: str) -> Upload:
+    async def _tap(self, viewer: Viewer, id: int, message: int, data: str) -> str:
+        if greeting := _GREETING.fullmatch(data):
+            return await self._first_tap(viewer, id, *map(int, greeting.groups()))
+        kind, _, payload = data.partition(":")
+        if kind == JOIN:
+            return await self._follow(viewer, id, payload)
+        chat, address = viewer.chat, viewer.chat.address
+        # An id that is not of this chat must not become the place of a reply.
+        known = message if message in chat.entries else None
+        tap = Tapped(address, viewer.now, viewer.account, str(_update_id(address, id)), data, known)
+        return await self._hand_in(id, tap)
+
+    async def _first_tap(self, viewer: Viewer, id: int, wording: int, shown_ms: int, place: int) -> str:
+        """Follow the link for real, then tap that button on the stored card, if its words are the same."""
+        address = viewer.chat.address
+        if not viewer.chat.is_known:
+            await self._hand_in(-id - 1, viewer.start())
+        chat = await self._chats.get(address)
+        card, live = chat.person.card, chat.live
+        if not (card and live and card.prompt.step is Step.CONSENT and checksum(card.wording) == wording):
+            return ""
+        self._chats.note_shown(chat, min(shown_ms / 1000, viewer.now))
+        viewer = replace(viewer, chat=chat, now=self._batcher.now())
+        return await self._tap(viewer, id, live.id, f"{card.token}:{place}")
+
+    async def _follow(self, viewer: Viewer, id: int, payload: str) -> str:
+        """Move the tab to that study. Its own link may say more than the payload, so that is kept."""
+        if not payload or payload not in (viewer.link.study, viewer.payload):
+            viewer.move_to(path_of(payload))
+        return await self._hand_in(id, viewer.start())
+
+    async def _text(self, viewer: Viewer, id: int, text: str, card: str) -> str:
+        address, text = viewer.chat.address, text.strip()
+        command = _COMMAND.fullmatch(text)
+        name, argument = (command[1].lower(), command[2] or "") if command else ("", "")
+        if name == "start" and viewer.chat.researcher is None and not is_invitation(argument):
+            # Someone who is in this tab's study may be looking for another one.
+            if argument or viewer.is_aside or not viewer.chat.is_known:
+                return await self._follow(viewer, id, argument or (viewer.study if viewer.state else ""))
+        elif viewer.is_aside:
+            await self._hand_in(-id - 1, viewer.start())
+            viewer.chat = await self._chats.get(address)
+            if viewer.is_aside:
+                # They are in another study's text, where the reply will be.
+                viewer.move_to("/")
+        if command:
+            event = Command(address, viewer.now, viewer.account, name, argument)
+            return await self._hand_in(id, event, echoes=not is_invitation(argument))
+        typed = Typed(address, viewer.now, viewer.account, text, card=card)
+        return await self._hand_in(id, typed, echoes=True)
+
+    async def _hand_in(self, id: int, event: Event, *, echoes: bool = False) -> str:
+        return await self._batcher.hand_in(_update_id(event.chat, id), event, echoes=echoes)
+
+    async def _receive(self, request: web.BaseRequest, chat: WebChat, name: str) -> Upload:
         if chat.researcher is None:
             raise RequestError("forbidden")
-        content, id = await _body(request, limits.LARGEST_UPLOAD), secrets.token_hex(16)
+        content, id = await _body(request, LARGEST_UPLOAD), secrets.token_hex(16)
         self.uploads[id] = content
         if len(self.uploads) > _UPLOADS_HELD:
             self.uploads.popitem(last=False)
         return Upload(id, name, len(content))
 
     async def _poll(self, viewer: Viewer, fields: Fields) -> Json:
-        address = viewer.chat.person.address
-        if self._delivery.polls(address) >= MOST_POLLS:
+        polls = self._polls.setdefault(viewer.chat.address, asyncio.Semaphore(_MOST_POLLS))
+        if polls.locked():
             raise RequestError("busy")
-        until = self._batcher.now() + POLL_SECONDS
-        while True:
-            view = await self._view(viewer, fields)
-            if view["cursor"] != fields.cursor or (left := until - self._batcher.now()) <= 0:
+        with suppress(TimeoutError):
+            async with polls, asyncio.timeout(_POLL_SECONDS):
+                while (view := await self._view(viewer, fields))["cursor"] == fields.cursor:
+                    await self._chats.wait_for_news(viewer.chat.address)
                 return view
-            await self._delivery.wait_for_news(address, left)
+        return await self._view(viewer, fields)
 
     async def _view(self, viewer: Viewer, fields: Fields) -> Json:
-        address = viewer.chat.person.address
+        address = viewer.chat.address
         viewer.chat, viewer.now = await self._chats.get(address), self._batcher.now()
         # Someone may have joined in another tab while this request waited.
         if viewer.has_other_id:
@@ -222,9 +297,22 @@ class Api:
                 continue
             if content := await self._chats.file(address, entry.id):
                 if card := entry.body["card"]:
-                    self._delivery.receipts.add(Delivered(address, self._batcher.now(), 0, card, entry.id))
-                return download(content, file["name"], photo=file["photo"])
+                    self._chats.receipts.add(Delivered(address, self._batcher.now(), 0, card, entry.id))
+                return _download(content, file["name"], photo=file["photo"])
         return not_found()
+
+
+def _download(content: bytes, name: str, *, photo: bool) -> web.Response:
+    """A report is HTML, and is saved as a file so that it never runs as part of this site."""
+    if photo:
+        return reply(content, "image/png")
+    saved = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return reply(content, "application/octet-stream", headers=saved)
+
+
+def _update_id(address: Address, id: int) -> int:
+    """The page chooses its ids, so they are mixed with the chat's: nobody can use up another's."""
+    return int.from_bytes(hashlib.blake2b(f"{address.id} {id}".encode(), digest_size=8).digest(), signed=True)
 
 
 def _name_of(address: Address) -> str:
@@ -235,7 +323,7 @@ async def _fields(request: web.BaseRequest, name: str) -> Fields:
     try:
         if name == "upload":
             return Fields.model_validate(dict(request.query))
-        return Fields.model_validate_json(await _body(request, limits.LARGEST_REQUEST))
+        return Fields.model_validate_json(await _body(request, LARGEST_REQUEST))
     except ValueError:
         raise RequestError("bad_request") from None
 

@@ -18,10 +18,7 @@ from bot.conversation.outside_ids import LONGEST_OUTSIDE_ID, id_key, link_of
 _COOKIE_SECONDS = 365 * 24 * 3600
 # Browsers take a cookie of the second name only over HTTPS, and from no other subdomain.
 COOKIE, _SECURE_COOKIE = "matura", "__Host-matura"
-_COOKIES = {
-    secure: re.compile(rf"(?:^|;)\s*{name}=([0-9a-f]{{48}})\s*(?:;|$)")
-    for secure, name in ((False, COOKIE), (True, _SECURE_COOKIE))
-}
+_COOKIES = re.compile(rf"(?:^|;)\s*({COOKIE}|{_SECURE_COOKIE})=([0-9a-f]{{48}})\s*(?=;|$)")
 _ORIGIN = re.compile(r"https?://[a-z0-9.:\[\]-]{1,260}")
 _ID_NAMES = ("id", "prolific_pid", "workerid")
 
@@ -38,16 +35,18 @@ class Browsers:
         return public or self._forwarded(request, "Proto") == "https"
 
     def chat_of(self, request: web.BaseRequest) -> Address | None:
-        address, is_secure = _chat_in(request.headers.get("Cookie", ""))
+        # Of two with one name, the first counts.
+        cookies = dict(reversed(_COOKIES.findall(request.headers.get("Cookie", ""))))
         # A plain cookie could have been planted by anyone on the network.
-        return address if is_secure or not self.is_secure(request) else None
+        secret = cookies.get(_SECURE_COOKIE) or (not self.is_secure(request) and cookies.get(COOKIE))
+        return address_of(secret) if secret else None
 
-    def new_cookie(self, request: web.BaseRequest) -> tuple[Address, str]:
-        """The chat, and the Set-Cookie header that leads to it."""
+    def new_chat(self, request: web.BaseRequest) -> tuple[Address, dict[str, str]]:
+        """The chat, and the headers that lead the browser to it."""
         secret = secrets.token_hex(24)
         rest = f"{secret}; Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
         header = f"{_SECURE_COOKIE}={rest}; Secure" if self.is_secure(request) else f"{COOKIE}={rest}"
-        return address_of(secret), header
+        return address_of(secret), {"Set-Cookie": header}
 
     def is_from_our_page(self, request: web.BaseRequest) -> bool:
         """Browsers name the origin of every POST. A request without one is from a program."""
@@ -95,28 +94,15 @@ def _peer(request: web.BaseRequest) -> IPv4Address | IPv6Address:
     return (peer.ipv4_mapped or peer) if isinstance(peer, IPv6Address) else peer
 
 
-@lru_cache(maxsize=2048)
-def _chat_in(cookies: str) -> tuple[Address | None, bool]:
-    """And whether its cookie is the secure one."""
-    for is_secure in (True, False):
-        if found := _COOKIES[is_secure].search(cookies):
-            return address_of(found[1]), is_secure
-    return None, False
-
-
 def address_of(cookie: str) -> Address:
     """A hash, so that a copy of the database opens no chat. The letter keeps it apart from Telegram's ids."""
     return Address(CHANNEL, "w" + hashlib.sha256(cookie.encode()).hexdigest()[:32])
 
 
 def languages_of(request: web.BaseRequest) -> tuple[str, ...]:
-    return _languages(request.headers.get("Accept-Language", "")[:200])
-
-
-@lru_cache(maxsize=256)
-def _languages(header: str) -> tuple[str, ...]:
     """Browsers list them best first."""
-    return tuple(part.partition(";")[0].strip().lower() for part in header.split(","))
+    listed = request.headers.get("Accept-Language", "")[:200].lower().split(",")
+    return tuple(one.partition(";")[0].strip() for one in listed)
 
 
 def path_of(payload: str) -> str:

@@ -1,9 +1,7 @@
 """The web server, and the channel that the rest of the bot sees."""
 
-import asyncio
-import logging
 import socket
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
@@ -12,26 +10,21 @@ from bot.channels.web.api import Api
 from bot.channels.web.batching import Batcher
 from bot.channels.web.browsers import Browsers, path_of
 from bot.channels.web.chats import CHANNEL, Chats
-from bot.channels.web.delivery import Delivery
-from bot.channels.web.limits import Connections
 from bot.channels.web.reach import CHECK_PATH, LinkCheck
-from bot.channels.web.responses import json_reply, reply
+from bot.channels.web.server import Server, json_reply, reply
 from bot.conversation.events import Address, Delivered, Upload
 from bot.conversation.outgoing import Message, Priority, Queued
-from bot.runtime.channel import run_together
+from bot.runtime.channel import Receipts, run_together
 from bot.runtime.clock import Clock
 from bot.runtime.dispatch import Dispatcher
 from bot.runtime.engine import Engine, Transaction
 from bot.runtime.incidents import Incidents, log
-from bot.store import outbox, web_messages
+from bot.store import outbox
 from content.problems import Refusal
 
 _BACKLOG = 2048
-_ACCEPT_RETRY_SECONDS = 0.01
 # Anyone can send any address, so only a few are logged.
 _MOST_UNKNOWN_ADDRESSES = 3
-# aiohttp's own lines quote the client's address and request.
-_SILENT = logging.Logger("unused", logging.CRITICAL + 1)
 
 
 class Web:
@@ -43,17 +36,14 @@ class Web:
         self._browsers, self._unknown_addresses = Browsers(options), set[str]()
         # Those who have access with no invitation.
         self.researchers: list[Address] = []
-        self._server: _Server | None = None
-        self._batcher = Batcher(clock)
-        self._delivery = Delivery(self._batcher)
-        self.receipts = self._delivery.receipts
+        self._server = Server(self._answer, incidents)
+        self._batcher, self.receipts = Batcher(clock), Receipts()
         # Messages from outside a transaction. They are stored with the next one that succeeds.
         self._unstored: list[Queued] = []
 
     async def open(self, engine: Engine) -> None:
-        self._engine, self._chats = engine, Chats(engine, self._delivery.changed)
-        self._api = Api(engine.world, self._chats, self._batcher, self._delivery, self._browsers)
-        self._server = _Server(self._handle, self._api.connections)
+        self._engine, self._chats = engine, Chats(engine, self._batcher, self.receipts)
+        self._api = Api(engine.world, self._chats, self._batcher, self._browsers, self._server)
 
     async def store(self, tx: Transaction, queued: Sequence[Queued]) -> Callable[[], None]:
         pending, earlier = self._batcher.pending, list(self._unstored)
@@ -79,56 +69,17 @@ class Web:
         self._unstored += queued
 
     async def listen(self, inbox: Dispatcher, last_poll: float | None) -> None:
-        await self._start_unseen_cards(last_poll or self._batcher.now())
+        await self._chats.start_unseen_cards(last_poll or self._batcher.now())
         await run_together(
             self._batcher.run(inbox, last_poll),
             self._batcher.watch_for_stalls(),
-            self._delivery.keep_starting_clocks(),
-            self._keep_accepting(),
+            self._chats.keep_starting_clocks(),
+            self._server.keep_accepting(self._port),
         )
-
-    async def _keep_accepting(self) -> None:
-        """On Windows, asyncio's own server closes its port for good if one caller resets (cpython#93821)."""
-        loop, starting = asyncio.get_running_loop(), set[asyncio.Task[None]]()
-        self._port.setblocking(False)
-        while True:
-            try:
-                connection, _ = await loop.sock_accept(self._port)
-            except OSError:
-                await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
-                continue
-            task = loop.create_task(self._serve(connection))
-            starting.add(task)
-            task.add_done_callback(starting.discard)
-
-    async def _serve(self, connection: socket.socket) -> None:
-        assert self._server
-        try:
-            await asyncio.get_running_loop().connect_accepted_socket(self._server, connection)
-        except OSError:
-            connection.close()
 
     async def close(self, patience: float) -> None:
         """At once, since pages repeat whatever they get no reply to."""
-        for connection in self._server.connections if self._server else ():
-            if connection.transport:
-                connection.transport.abort()
-
-    async def _start_unseen_cards(self, last_poll: float) -> None:
-        """A page may have shown them as the last run ended. The time since then is refunded."""
-        async with self._engine.lock:
-            ids = await web_messages.with_unseen_card(self._engine.db, CHANNEL)
-        for chat in await asyncio.gather(*(self._chats.get(Address(CHANNEL, id)) for id in ids)):
-            self._delivery.note_shown(chat, last_poll)
-
-    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        try:
-            return await self._answer(request)
-        except (ConnectionError, web.RequestPayloadError):
-            return reply(b"", "text/plain", 400)
-        except Exception as error:
-            self._incidents.note_bug("answer a web request", error)
-            return reply(b"", "text/plain", 500)
+        self._server.drop_connections()
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         if request.path == CHECK_PATH and self._browsers.is_from_our_page(request):
@@ -155,29 +106,6 @@ class Web:
 
     async def download(self, upload: Upload) -> bytes | None:
         return self._api.uploads.get(upload.file_id)
-
-
-class _Server(web.Server):
-    def __init__(
-        self, handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]], connections: Connections
-    ) -> None:
-        super().__init__(
-            handle,
-            handler_cancellation=True,
-            access_log=None,
-            logger=_SILENT,
-            auto_decompress=False,
-            keepalive_timeout=150,
-        )
-        self._limit = connections
-
-    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
-        super().connection_made(handler, transport)
-        self._limit.opened(handler, transport)
-
-    def connection_lost(self, handler: web.RequestHandler, exc: BaseException | None = None) -> None:
-        super().connection_lost(handler, exc)
-        self._limit.closed(handler)
 
 
 def open_port(options: WebOptions) -> socket.socket:

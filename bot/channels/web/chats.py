@@ -6,21 +6,27 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
 
+from bot.channels.web.batching import Batcher
 from bot.conversation.events import Address, Command, Delivered, Event, Typed
 from bot.conversation.outgoing import Menu, Message, Priority, Queued
 from bot.conversation.records import Person, Step
+from bot.runtime.channel import Receipts
 from bot.runtime.engine import Engine, Transaction
 from bot.store import web_messages
-from bot.store.connection import Row
 
 CHANNEL = "web"
 Json = dict[str, Any]
 MOST_MESSAGES = 500
 _CHATS_IN_MEMORY = 12_000
 _LONGEST_ECHO = 500
+# A page that never says that it has shown a card must not hold the clock for ever.
+UNSEEN_SECONDS = 5
+# The page that acted gets the news in its reply. Its other tabs can wait until the card has been shown.
+_GATHER_SECONDS = 0.5
 
 
 class Entry(NamedTuple):
@@ -36,7 +42,7 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Chat:
+class WebChat:
     """As it is on disk, with the few messages that are only held in memory."""
 
     person: Person
@@ -48,13 +54,21 @@ class Chat:
     greets: bool = True
 
     @property
+    def address(self) -> Address:
+        return self.person.address
+
+    @property
     def is_known(self) -> bool:
         return self.person.current is not None or self.researcher is not None
 
     @property
     def live(self) -> Entry | None:
         """The newest copy of the live card."""
-        return self.showing(self.person.card.token) if self.person.card else None
+        if card := self.person.card:
+            for entry in reversed(self.entries.values()):
+                if entry.body["card"] == card.token:
+                    return entry
+        return None
 
     @property
     def unseen(self) -> Entry | None:
@@ -63,12 +77,6 @@ class Chat:
         if card is None or live is None or (card.since is not None and card.message_id == live.id):
             return None
         return None if receipt and (receipt.card, receipt.message_id) == (card.token, live.id) else live
-
-    def showing(self, token: str) -> Entry | None:
-        for entry in reversed(self.entries.values()):
-            if entry.body["card"] == token:
-                return entry
-        return None
 
     def update(self, person: Person, researcher: int | None) -> None:
         """Drop the messages of an enrolment or a researcher that is gone, as the database has."""
@@ -109,12 +117,14 @@ def body_of(message: Message, id: int, *, mine: bool = False, language: str = ""
 
 
 class Chats:
-    def __init__(self, engine: Engine, changed: Callable[[Address, Chat | None], None]) -> None:
-        """`changed` gets None for a chat that must be read again."""
-        self._engine, self._changed = engine, changed
-        self._chats: OrderedDict[Address, Chat] = OrderedDict()
+    def __init__(self, engine: Engine, batcher: Batcher, receipts: Receipts) -> None:
+        self._engine, self._batcher, self.receipts = engine, batcher, receipts
+        self._chats: OrderedDict[Address, WebChat] = OrderedDict()
         self._wanted: set[Address] = set()
         self._reloads = self._count = 0
+        self._news: WeakValueDictionary[Address, asyncio.Event] = WeakValueDictionary()
+        # For each chat: when its unseen card counts as shown, and the receipt for that. Soonest first.
+        self._unseen: dict[Address, Delivered] = {}
         # Researchers' menus are sent again at every start, so they need no storing.
         self.menus: dict[Address, tuple[tuple[str, str], ...]] = {}
 
@@ -123,14 +133,14 @@ class Chats:
         self._count = max(self._count + 1, int(self._engine.clock.now() * 1e6))
         return self._count
 
-    def in_memory(self, address: Address) -> Chat | None:
+    def in_memory(self, address: Address) -> WebChat | None:
         return self._chats.get(address)
 
     def begin(self, address: Address) -> None:
         """For a cookie that has just been made, of which the database can know nothing."""
-        self._remember({address: Chat(Person(address))})
+        self._remember({address: WebChat(Person(address))})
 
-    async def get(self, address: Address) -> Chat:
+    async def get(self, address: Address) -> WebChat:
         while address not in self._chats:
             self._wanted.add(address)
             # Whoever gets the lock first reads for all who wait, as after a restart.
@@ -147,18 +157,19 @@ class Chats:
         async with self._engine.lock:
             return await web_messages.file(self._engine.db, address.id, id)
 
-    async def _read(self, addresses: Sequence[Address]) -> dict[Address, Chat]:
+    async def _read(self, addresses: Sequence[Address]) -> dict[Address, WebChat]:
         if not addresses:
             return {}
-        rows = await web_messages.of_chats(self._engine.db, (address.id for address in addresses))
-        return {
-            address: Chat(
-                person, self._researcher(address), {row[0]: _entry(row) for row in rows[address.id]}
-            )
-            for address, person in (await self._engine.load_people(addresses)).items()
-        }
+        rows, chats = await web_messages.of_chats(self._engine.db, (one.id for one in addresses)), {}
+        for address, person in (await self._engine.load_people(addresses)).items():
+            entries = {
+                id: Entry(id, changed, enrolment, researcher, json.loads(body))
+                for id, changed, enrolment, researcher, body in rows[address.id]
+            }
+            chats[address] = WebChat(person, self._researcher(address), entries)
+        return chats
 
-    def _remember(self, chats: dict[Address, Chat]) -> None:
+    def _remember(self, chats: dict[Address, WebChat]) -> None:
         self._chats.update(chats)
         while len(self._chats) > _CHATS_IN_MEMORY:
             self._chats.popitem(last=False)
@@ -199,7 +210,7 @@ class Chats:
             self._reloads = engine.reloads
             for address in outdated:
                 self._chats.pop(address, None)
-                self._changed(address, None)
+                self._wake(address)
             for address, id in surplus:
                 del chats[address].entries[id]
             for _, item in queued:
@@ -210,7 +221,8 @@ class Chats:
                 chat.update(persons[address], self._researcher(address))
                 for entry in added.get(address, ()):
                     chat.add(entry)
-                self._changed(address, chat)
+                self._watch_unseen(chat)
+                self._wake(address)
 
         return publish
 
@@ -218,7 +230,7 @@ class Chats:
         self,
         queued: Sequence[Queued],
         typed: Sequence[Event],
-        chats: dict[Address, Chat],
+        chats: dict[Address, WebChat],
         persons: dict[Address, Person],
     ) -> Iterator[tuple[Message, Entry, bool]]:
         """Each new entry, and whether it is to be stored."""
@@ -244,10 +256,43 @@ class Chats:
                     entry = Entry(id, changed, person.current.id if person.current else None, None, body)
                 yield message, entry, bool(entry.enrolment or entry.researcher)
 
+    async def wait_for_news(self, address: Address) -> None:
+        await self._news.setdefault(address, asyncio.Event()).wait()
 
-def _entry(row: Row) -> Entry:
-    id, changed, enrolment, researcher, body = row
-    return Entry(id, changed, enrolment, researcher, json.loads(body))
+    def _wake(self, address: Address) -> None:
+        if news := self._news.pop(address, None):
+            asyncio.get_running_loop().call_later(_GATHER_SECONDS, news.set)
+
+    def note_shown(self, chat: WebChat, at: float) -> None:
+        if unseen := chat.unseen:
+            chat.receipt = Delivered(chat.address, at, 0, unseen.body["card"], unseen.id)
+            self._unseen.pop(chat.address, None)
+            self.receipts.add(chat.receipt)
+
+    def _watch_unseen(self, chat: WebChat) -> None:
+        unseen, was = chat.unseen, self._unseen.get(chat.address)
+        if unseen and was and (was.card, was.message_id) == (unseen.body["card"], unseen.id):
+            return
+        self._unseen.pop(chat.address, None)
+        if unseen:
+            due = self._batcher.now() + UNSEEN_SECONDS
+            self._unseen[chat.address] = Delivered(chat.address, due, 0, unseen.body["card"], unseen.id)
+
+    async def start_unseen_cards(self, last_poll: float) -> None:
+        """A page may have shown them as the last run ended. The time since then is refunded."""
+        async with self._engine.lock:
+            ids = await web_messages.with_unseen_card(self._engine.db, CHANNEL)
+        for chat in await asyncio.gather(*(self.get(Address(CHANNEL, id)) for id in ids)):
+            self.note_shown(chat, last_poll)
+
+    async def keep_starting_clocks(self) -> None:
+        while True:
+            first = next(iter(self._unseen.values()), None)
+            wait = first.at - self._batcher.now() if first else UNSEEN_SECONDS
+            if first and wait <= 0:
+                self.receipts.add(self._unseen.pop(first.chat))
+            else:
+                await asyncio.sleep(wait)
 
 
 def _as_typed(event: Event) -> str:

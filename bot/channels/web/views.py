@@ -8,7 +8,7 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from bot.channels.web.browsers import is_invitation, read_address
-from bot.channels.web.chats import CHANNEL, Chat, Entry, Json, body_of
+from bot.channels.web.chats import CHANNEL, Entry, Json, WebChat, body_of
 from bot.conversation import commands
 from bot.conversation.events import Account, Command
 from bot.conversation.joining import JOIN
@@ -57,7 +57,7 @@ def checksum(*values: object) -> int:
 class Viewer:
     """One request's look at a chat."""
 
-    chat: Chat
+    chat: WebChat
     world: World
     now: float
     # The page's path and query.
@@ -92,11 +92,7 @@ class Viewer:
 
     @property
     def enrolment(self) -> Enrolment | None:
-        study = self.study
-        for one in reversed(self.chat.person.enrolments):
-            if one.study == study:
-                return one
-        return None
+        return next((one for one in reversed(self.chat.person.enrolments) if one.study == self.study), None)
 
     @property
     def is_used(self) -> bool:
@@ -113,7 +109,7 @@ class Viewer:
     @property
     def account(self) -> Account:
         """With the first of the browser's languages that we speak. The whole list could identify someone."""
-        return Account(self.chat.person.address, _first_spoken(self.catalogues, self.languages), shared=True)
+        return Account(self.chat.address, _first_spoken(self.catalogues, self.languages), shared=True)
 
     @property
     def say(self) -> Catalogue:
@@ -138,13 +134,29 @@ class Viewer:
         return given != enrolment.outside_id and id_key(given) != id_key(enrolment.outside_id)
 
     def start(self) -> Command:
-        address = self.chat.person.address
         link = self.link if self.link.study else None
-        return Command(address, self.now, self.account, "start", self.payload, link=link)
+        return Command(self.chat.address, self.now, self.account, "start", self.payload, link=link)
 
     def trial(self) -> Turn:
         """What following the link would do. Nothing of it is stored."""
         return respond(self.chat.person, self.start(), self.world)
+
+    def leads_somewhere_new(self) -> bool:
+        """A reload follows the link too, and must not add a copy of the card or undo a /stop."""
+        chat, person = self.chat, self.chat.person
+        if chat.researcher is not None:
+            return bool(self.payload) or not chat.entries
+        if person.card and chat.live is None:
+            return True
+        if not self.payload:
+            return False
+        if person.muted and person.current:
+            return self.is_aside
+        turn = self.trial()
+        same_card = turn.card and person.card and turn.card.token == person.card.token
+        before, after = person.current, turn.person.current
+        same_id = before and after and before.outside_id == after.outside_id
+        return not (same_card and same_id and [bool(one.card) for one in turn.messages] == [True])
 
     def view(self, cursor: Cursor, menu: tuple[tuple[str, str], ...] = ()) -> Json:
         chat, say, own, aside = self.chat, self.say, self.enrolment, self.is_aside
@@ -206,7 +218,7 @@ class Viewer:
         if self.state is None or (entries and entries[-1].body.get("study")):
             return []
         button = Button(self.say("go_on"), f"{JOIN}:{self.study}")
-        message = Message(self.chat.person.address, "", self.title, one_a_row(button))
+        message = Message(self.chat.address, "", self.title, one_a_row(button))
         return [body_of(message, entries[-1].id + 1 if entries else 1)]
 
     def page(self, menu: tuple[tuple[str, str], ...] = ()) -> Json:

@@ -1,28 +1,36 @@
 """The web channel, with one browser playing the researcher and any number of participants.
 
-The demo keeps each person's cookies, and the page says in a header whom it plays.
+Simulated readers take part beside them, through the same rules and database.
 """
 
+import asyncio
 import secrets
-from dataclasses import dataclass
+import socket
+from collections import Counter
 from functools import cache
-from http.cookies import SimpleCookie
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from bot.channels.settings import is_local
+from bot.channels.settings import WebOptions, is_local
 from bot.channels.web.browsers import COOKIE, address_of
 from bot.channels.web.channel import Web
-from bot.channels.web.chats import Json
-from bot.channels.web.demo.crowd import Crowd
-from bot.channels.web.responses import json_reply, reply, static
-from bot.runtime.engine import Engine
+from bot.channels.web.chats import CHANNEL, Json, WebChat
+from bot.channels.web.server import json_reply, reply, static
+from bot.conversation.events import Account, Address, Command, Event, Tapped, Typed
+from bot.conversation.records import Step
+from bot.runtime.clock import Clock
+from bot.runtime.incidents import Incidents
 from content.model.study import Study
 from content.wording.catalogue import locale, shipped_languages
 
-_RESEARCHER = 0
+if TYPE_CHECKING:
+    from bot.results.simulation import SimulatedReaders
+
+_RETRY_SECONDS = 1
+_RESEARCHER = "0"
 
 
 class _Control(BaseModel):
@@ -33,25 +41,20 @@ class _Control(BaseModel):
     count: int = Field(1, ge=1, le=500)
 
 
-@dataclass
-class _Browser:
-    language: str
-    cookies: SimpleCookie
-
-
 class Demo(Web):
-    async def open(self, engine: Engine) -> None:
-        await super().open(engine)
+    def __init__(self, options: WebOptions, port: socket.socket, clock: Clock, incidents: Incidents) -> None:
+        super().__init__(options, port, clock, incidents)
         secret = secrets.token_hex(24)
         self.researchers = [address_of(secret)]
-        self._people = [_Browser("en", SimpleCookie({COOKIE: secret})), _Browser("en", SimpleCookie())]
-        self._crowd = Crowd(self._chats, self._batcher, self._delivery, self._incidents)
+        # The headers that each person's own browser would send. The page says in another whom it plays.
+        self._people = [{"Accept-Language": "en", "Cookie": one} for one in (f"{COOKIE}={secret}", "")]
+        self._crowd = Counter(added=0, finished=0, turned_away=0)
+        self._readers: list[asyncio.Task[None]] = []
 
     async def close(self, patience: float) -> None:
         await super().close(patience)
-        if self._server:
-            for task in self._crowd.tasks:
-                task.cancel()
+        for task in self._readers:
+            task.cancel()
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         kind, _, name = request.path.removeprefix("/").partition("/")
@@ -72,17 +75,11 @@ class Demo(Web):
     async def _as_person(self, request: web.BaseRequest, *, is_download: bool) -> web.Response:
         """A link cannot name its person, but only researchers get files."""
         numbered = {str(number): one for number, one in enumerate(self._people)}
-        person = (
-            self._people[_RESEARCHER]
-            if is_download
-            else numbered.get(request.headers.get("Demo-Person", ""), self._people[1])
-        )
-        headers = request.headers.copy()
-        headers["Cookie"] = "; ".join(f"{name}={cookie.value}" for name, cookie in person.cookies.items())
-        headers["Accept-Language"] = person.language
+        played = _RESEARCHER if is_download else request.headers.get("Demo-Person", "")
+        person, headers = numbered.get(played, self._people[1]), request.headers.copy()
+        headers.update(person)
         response = await super()._answer(request.clone(headers=headers))
-        for cookie in response.headers.popall("Set-Cookie", ()):
-            person.cookies.load(cookie)
+        person["Cookie"] = response.headers.pop("Set-Cookie", person["Cookie"]).partition(";")[0]
         return response
 
     @property
@@ -92,10 +89,10 @@ class Demo(Web):
     async def _state(self) -> Json:
         researchers_chat = await self._chats.get(self.researchers[0])
         return {
-            "languages": _language_names(),
-            "people": [person.language for person in self._people],
+            "languages": {code: locale(code).english_name for code in shipped_languages()},
+            "people": [person["Accept-Language"] for person in self._people],
             "studies": [study.name for study in self._open_studies],
-            "crowd": self._crowd.progress,
+            "crowd": self._crowd,
             "newest": max(researchers_chat.entries, default=0),
         }
 
@@ -106,17 +103,61 @@ class Demo(Web):
             first = error.errors()[0]
             return json_reply({"text": ": ".join([*map(str, first["loc"]), first["msg"]])}, 400)
         if name == "people":
-            self._people.append(_Browser(wanted.language, SimpleCookie()))
+            self._people.append({"Accept-Language": wanted.language, "Cookie": ""})
             return json_reply({"person": len(self._people) - 1})
         if not (studies := [study for study in self._open_studies if wanted.study in ("", study.name)]):
             return json_reply({"text": "No study is open. As the researcher, send /open or upload one."}, 409)
-        await self._crowd.add(studies[-1], wanted.count)
+        readers = await asyncio.to_thread(_simulated_readers, studies[-1], seed=self._crowd["added"])
+        for _ in range(wanted.count):
+            self._crowd["added"] += 1
+            playing = self._play(studies[-1].name, readers, self._crowd["added"])
+            self._readers.append(asyncio.create_task(playing))
         return json_reply({})
 
+    async def _play(self, study: str, readers: "SimulatedReaders", number: int) -> None:
+        account = Account(Address(CHANNEL, f"simulated-{number}"), simulated=True)
+        try:
+            await self._take_part(study, readers, number, account)
+        except Exception as error:
+            self._incidents.note_bug("play a simulated reader", error)
+        enrolment = (await self._chats.get(account.address)).person.current
+        self._crowd["finished" if enrolment and enrolment.sittings else "turned_away"] += 1
 
-@cache
-def _language_names() -> dict[str, str | None]:
-    return {code: locale(code).english_name for code in shipped_languages()}
+    async def _take_part(
+        self, study: str, readers: "SimulatedReaders", number: int, account: Account
+    ) -> None:
+        chat = await self._join(study, account)
+        while (card := chat.person.card) and (live := chat.live) and card.prompt.step is not Step.END:
+            # The card counts as shown a while ago, so the times are like a person's and nobody waits.
+            now, id, address = self._batcher.now(), secrets.randbits(62), account.address
+            self._chats.note_shown(chat, now - readers.thinking_time(card.prompt.step, live.body["text"]))
+            choice = readers.choice(number, chat.person)
+            if isinstance(choice, str):
+                event: Event = Typed(address, now, account, choice, replies_to=live.id)
+            else:
+                event = Tapped(address, now, account, str(id), f"{card.token}:{choice}", live.id)
+            await self._batcher.hand_in(id, event)
+            chat = await self._chats.get(address)
+            if chat.person.card and chat.person.card.prompt == card.prompt:
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _join(self, study: str, account: Account) -> WebChat:
+        """Follows the link, and again for as long as the reply offers another try."""
+        while True:
+            start = Command(account.address, self._batcher.now(), account, "start", study)
+            await self._batcher.hand_in(secrets.randbits(62), start)
+            chat = await self._chats.get(account.address)
+            if chat.person.card or not chat.entries[max(chat.entries)].body["buttons"]:
+                return chat
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _simulated_readers(study: Study, seed: int) -> "SimulatedReaders":
+    # These need SciPy, which is too slow to load while the demo starts.
+    from analysis.planning.reader_model import made_up_qualities
+    from bot.results.simulation import SimulatedReaders
+
+    return SimulatedReaders(study, made_up_qualities(study), seed)
 
 
 @cache

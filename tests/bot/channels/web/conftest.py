@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.channels.web import delivery
+from bot.channels.web import chats
 
 
 @pytest.fixture
@@ -27,4 +27,4 @@ def on_disk(database):
 
 @pytest.fixture(autouse=True)
 def prompt_polls(monkeypatch):
-    monkeypatch.setattr(delivery, "_GATHER_SECONDS", 0.01)
+    monkeypatch.setattr(chats, "_GATHER_SECONDS", 0.01)

@@ -6,7 +6,7 @@ from ipaddress import ip_network
 import pytest
 
 from bot.channels.settings import WebOptions, web_options
-from bot.channels.web import limits
+from bot.channels.web import api, server
 from bot.channels.web.browsers import path_of, read_address
 from bot.channels.web.reach import for_the_room
 from content.problems import Refusal
@@ -40,7 +40,7 @@ async def test_bad_requests_are_refused_and_change_nothing(database, caplog):
             assert (await tab.post("text", **fields)).status == 400
         assert (await tab.line.send("POST", "/api/tap", b"[", tab.headers)).status == 400
         assert (await tab.post("poll", cursor="1.2.3.4.5.6.x")).json["reset"]
-        assert (await tab.post("text", id=1, text="x" * limits.LARGEST_REQUEST)).status == 413
+        assert (await tab.post("text", id=1, text="x" * api.LARGEST_REQUEST)).status == 413
         assert await tab.press("Go to the questions") == ""
     assert caplog.text == ""
 
@@ -49,7 +49,7 @@ async def test_bad_requests_are_refused_and_change_nothing(database, caplog):
 async def test_newcomers_are_counted_by_a_forwarded_address_only_from_a_named_proxy(
     database, monkeypatch, proxies, status, on_disk
 ):
-    monkeypatch.setattr(limits, "NEWCOMERS_OF_ONE_ADDRESS", 1)
+    monkeypatch.setattr(api, "NEWCOMERS_OF_ONE_ADDRESS", 1)
     async with on_the_web(database, STUDY, proxies=proxies) as site:
         first, second = site.tab(), site.tab()
         first.headers["X-Forwarded-For"] = "203.0.113.1"
@@ -62,7 +62,7 @@ async def test_newcomers_are_counted_by_a_forwarded_address_only_from_a_named_pr
 
 
 async def test_idle_connections_give_way_to_readers(database, monkeypatch):
-    monkeypatch.setattr(limits, "room_for_connections", lambda: 3)
+    monkeypatch.setattr(server, "room_for_connections", lambda: 3)
     async with on_the_web(database, STUDY) as site:
         tab, idle = site.tab(), [Line(site.url) for _ in range(4)]
         await tab.begin()
@@ -131,3 +131,16 @@ async def test_a_caller_who_resets_before_being_accepted_does_not_close_the_port
     monkeypatch.setattr(loop, "sock_accept", accept_as_on_windows)
     async with on_the_web(database, STUDY) as site:
         assert (await site.tab().get("/")).status == 200 and not failures
+
+
+async def test_a_chat_has_eight_polls_at_once_and_each_ends_in_time(database, monkeypatch):
+    monkeypatch.setattr(api, "_POLL_SECONDS", 1)
+    async with on_the_web(database, STUDY) as site:
+        tab, lines = site.tab(), [Line(site.url) for _ in range(9)]
+        await tab.begin()
+        replies = await asyncio.gather(*(tab.post("poll", line) for line in lines))
+        assert sorted(reply.status for reply in replies) == [200] * 8 + [429]
+        assert not any(reply.json.get("messages") for reply in replies)
+        assert (await tab.post("poll", cursor="")).status == 200
+        for line in lines:
+            line.close()

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from bot.channels.web import limits, reach
+from bot.channels.web import api, reach
 from small_studies import small_study
 from web_tabs import Tab, WebReader, free_port, on_the_web
 
@@ -165,7 +165,7 @@ async def test_a_missing_public_url_is_named(proxy, status, database, tmp_path, 
 async def test_readers_behind_a_proxy_on_this_machine_are_counted_apart(
     database, monkeypatch, callers, status
 ):
-    monkeypatch.setattr(limits, "NEWCOMERS_OF_ONE_ADDRESS", 1)
+    monkeypatch.setattr(api, "NEWCOMERS_OF_ONE_ADDRESS", 1)
     port = free_port()
     async with on_the_web(database, STUDY, port=port, public_url=f"http://127.0.0.1:{port}") as site:
         for caller in callers:

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from bot.channels.web import batching, chats, delivery
+from bot.channels.web import batching, chats
 from bot.results import tables
 from bot.results.tables import dataset, payments
 from bot.store.extract import extract
@@ -110,7 +110,7 @@ async def test_another_reader_cannot_use_up_an_id_or_tap_a_card(database, rows):
 
 
 async def test_a_clock_starts_when_the_card_is_shown_or_soon_after_it_was_sent(database, monkeypatch):
-    monkeypatch.setattr(delivery, "UNSEEN_SECONDS", 0.3)
+    monkeypatch.setattr(chats, "UNSEEN_SECONDS", 0.3)
     async with on_the_web(database, STUDY) as site:
         tab = site.tab()
         await tab.begin()
