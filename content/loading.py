@@ -3,13 +3,32 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from content.checks import errors
-from content.checks.checklist import run_checks
+from content.checks import questions, settings, translations, wording
 from content.model.study import Study
-from content.problems import Level, Problem, ProblemList, Refusal, one_a_line
+from content.problems import Level, Problem, ProblemList, Refusal, advice, one_a_line
 from content.reading.assembly import ParsedStudy, assemble
-from content.reading.inputs import find_inputs
+from content.reading.inputs import Inputs, find_inputs
+from content.reading.settings import UNKNOWN_LANGUAGE
 from content.text.phrases import counted
+
+_ALWAYS = (
+    settings.check_settings,
+    wording.check_wording,
+    questions.check_questions,
+    translations.check_characters,
+)
+_WITH_TRANSLATIONS = (
+    settings.check_systems,
+    settings.check_goal,
+    questions.check_questions_have_texts,
+    questions.check_gaps,
+    translations.check_coverage,
+    translations.check_stray_ids,
+    translations.check_translations,
+    translations.check_artefacts,
+    wording.check_readers_languages,
+    settings.check_time,
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +58,7 @@ def load_study(path: Path, *, unfinished: bool = False) -> Checked:
         with problems.catching():
             inputs = find_inputs(path, problems)
             parsed = assemble(inputs, problems)
-            run_checks(parsed, inputs, unfinished=unfinished)
+            _run_checks(parsed, inputs, unfinished=unfinished)
             study = _without_unread_texts(parsed.study)
     except OSError as error:
         problems.error(
@@ -47,6 +66,30 @@ def load_study(path: Path, *, unfinished: bool = False) -> Checked:
         )
     checked = Checked(study, problems.to_report())
     return Checked(None, checked.problems) if checked.errors else checked
+
+
+def _run_checks(parsed: ParsedStudy, inputs: Inputs, *, unfinished: bool) -> None:
+    """When a table is unreadable, the checks that need it are skipped: they would only repeat its error."""
+    for check in _ALWAYS:
+        check(parsed)
+    if not _has_translations(parsed, inputs):
+        return
+    for check in _WITH_TRANSLATIONS:
+        check(parsed)
+    if not unfinished and inputs.broken.isdisjoint(("questions", "gaps")):
+        questions.check_searches(parsed)
+        if parsed.study.settings.language != UNKNOWN_LANGUAGE:
+            questions.check_texts_have_tasks(parsed)
+
+
+def _has_translations(parsed: ParsedStudy, inputs: Inputs) -> bool:
+    if "translations" in inputs.broken:
+        return False
+    if not parsed.study.translations:
+        remedy = "add a translations table, or files named translations/<system>/<text>.txt"
+        remedy += advice(", or run `matura import aligned`")
+        parsed.problems.error(inputs.name, f"has no translations; {remedy}")
+    return bool(parsed.study.translations)
 
 
 def _without_unread_texts(study: Study) -> Study:
@@ -71,9 +114,9 @@ def read_unfinished(path: Path) -> ParsedStudy:
     problems = ProblemList()
     inputs = find_inputs(path, problems)
     parsed = assemble(inputs, problems)
-    if not problems.errors and errors.check_has_translations(parsed, inputs.name):
-        errors.check_systems(parsed)
-        errors.check_questions_have_texts(parsed)
+    if not problems.errors and _has_translations(parsed, inputs):
+        settings.check_systems(parsed)
+        questions.check_questions_have_texts(parsed)
     if problems.errors:
         raise Refusal(f"Correct the study first:\n{one_a_line(problems.errors)}")
     return parsed

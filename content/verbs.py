@@ -1,28 +1,26 @@
 """Draft the questions of a study on disk: for the command line and notebooks alike."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from content.authoring import exchange
-from content.authoring.adding import Row, add_rows, edit_rows
-from content.authoring.draft_check import PAGE, check_page, drafts_named
-from content.authoring.drafting import Drafting
+from content.authoring.adding import add_rows, write_record
+from content.authoring.draft_check import PAGE, check_page, without_drafts
+from content.authoring.drafting import Drafting, with_writer
+from content.authoring.exchange import FOLDER, file_name, next_steps, request_text
 from content.authoring.model_client import BadReply, ModelClient, excerpt, has_server
 from content.loading import read_unfinished
 from content.model.study import Study, writer_name
 from content.problems import Refusal
 from content.questions.multiple_choice import MODEL_TAG
 from content.reading import specs
-from content.reading.inputs import record_home, require_present
-from content.reading.rows import tags_of
-from content.text.names import normalise
+from content.reading.assembly import ParsedStudy
+from content.reading.inputs import record_home, study_path
 from content.text.phrases import counted, first_few, quoted_for_shell
-from content.writing.replacing import replacing
 from content.writing.starter import question_row, search_row
 
 _ROUNDS = 2
@@ -58,17 +56,18 @@ def draft(
 
     `tell` is given a line of progress for each reply of a server.
     """
-    path, model = Path(study), writer_name(model)
-    path = path.parent if path.name.lower() == "study.toml" else path
+    path, model = study_path(Path(study)), writer_name(model)
     with _only_run(path):
-        before = read_unfinished(path).study
+        parsed = read_unfinished(path)
+        before = parsed.study
         if names := [drop] if isinstance(drop, str) else list(drop):
-            return _result(path, Drafting(_drop(path, before, names)), [], "The drafts were dropped.")
+            run = Drafting(_save_edits(path, parsed, without_drafts(before, names)))
+            return _result(path, run, [], "The drafts were dropped.")
         run = Drafting(before, per_text, source_only)
         run.read_replies(model)
         numbers, said = [], ""
         if model and not run.new_searches and not again and any(not one.writer for one in before.searches):
-            run = Drafting(_name_writer(path, model), per_text, source_only)
+            run = Drafting(_save_edits(path, parsed, with_writer(before, model)), per_text, source_only)
             said = f"The drafts that had no writer now have {model}."
         try:
             if not has_server(os.environ):
@@ -83,7 +82,6 @@ def draft(
 
 @contextmanager
 def _only_run(path: Path) -> Iterator[None]:
-    require_present(path)
     lock = FileLock((path if path.is_dir() else path.parent) / ".matura-draft.lock", timeout=_WAIT_SECONDS)
     try:
         with lock:
@@ -102,13 +100,13 @@ def _ask_server(
         asks = run.waiting(again=again and not attempt)
         if asks:
             tell(f"Asking {client.name} at {client.host} about {counted(len(asks), 'text')}.")
-        replies = client.ask_all([exchange.request_text([ask]) for ask in asks])
+        replies = client.ask_all([request_text([ask]) for ask in asks])
         for done, (position, reply) in enumerate(replies, 1):
             ask, before = asks[position], len(run.new_questions)
             if isinstance(reply, BadReply):
                 outcome = str(reply)
             elif files := run.add_exchange(ask, reply, client.name):
-                _write(path, files)
+                write_record(path, files)
                 outcome = counted(len(run.new_questions) - before, "question")
             else:
                 outcome = f"the reply is not in the form that was asked for ({excerpt(reply)})"
@@ -127,57 +125,32 @@ def _save(path: Path, before: Study, run: Drafting) -> None:
         add_rows(path, specs.QUESTIONS, [question_row(one) | language for one in run.new_questions])
     if run.new_searches:
         add_rows(path, specs.SEARCHES, [search_row(one) | language for one in run.new_searches])
-    _write(path, {name: text for name, text in run.study.record.items() if before.record.get(name) != text})
+    write_record(path, dict(sorted(run.study.record.items() - before.record.items())))
 
 
-def _write(path: Path, files: Mapping[str, str]) -> None:
-    names = [name.removeprefix(f"{exchange.FOLDER}/") for name in files]
-    with replacing(record_home(path) / exchange.FOLDER, names) as scratch:
-        for name, text in zip(names, files.values(), strict=True):
-            (scratch / name).write_bytes(text.encode(errors="replace"))
-
-
-def _drop(path: Path, study: Study, names: list[str]) -> Study:
-    named = drafts_named(study, names)
-    doomed = {(normalise(one.text), one.question) for one in study.questions if (one.text, one.id) in named}
-
-    def kept(row: Row) -> Row | None:
-        is_named = (normalise(row["text"]), row["question"]) in doomed
-        return None if is_named and MODEL_TAG in tags_of(row) else row
-
-    edit_rows(path, specs.QUESTIONS, kept)
-    return read_unfinished(path).study
-
-
-def _name_writer(path: Path, model: str) -> Study:
-    def named(row: Row) -> Row:
-        is_draft = "kept" in row or MODEL_TAG in tags_of(row)
-        return {**row, "writer": model} if is_draft and not row.get("writer") else row
-
-    for spec in (specs.QUESTIONS, specs.SEARCHES):
-        edit_rows(path, spec, named)
+def _save_edits(path: Path, parsed: ParsedStudy, edited: Study) -> Study:
+    """Makes the tables follow a study that has fewer drafts, or names more writers, and reads them again."""
+    before, where = parsed.study, parsed.locations
+    kept = {(one.text, one.language, one.id): one for one in edited.questions}
+    questions = [(old, kept.get((old.text, old.language, old.id))) for old in before.questions]
+    searches = zip(before.searches, edited.searches, strict=True)
+    for spec, pairs in ((specs.QUESTIONS, questions), (specs.SEARCHES, searches)):
+        if edits := {where[old]: {"writer": new.writer} if new else None for old, new in pairs if old != new}:
+            add_rows(path, spec, [], edits)
     return read_unfinished(path).study
 
 
 def _result(path: Path, run: Drafting, numbers: list[int], said: str) -> Drafted:
     study, typed, home = run.study, quoted_for_shell(path), record_home(path)
-    requests = tuple(home / exchange.file_name("request", number) for number in numbers)
+    requests = {home / file_name("request", n): home / file_name("reply", n) for n in numbers}
     waiting = tuple(ask.text for ask in run.waiting())
     lines = [*filter(None, [said]), *run.summary, run.state]
     page = None
     if any(MODEL_TAG in question.tags for question in study.questions):
-        page = home / exchange.FOLDER / PAGE
-        _write(path, {PAGE: check_page(study, f"matura draft {typed} --drop")})
+        page = home / FOLDER / PAGE
+        write_record(path, {f"{FOLDER}/{PAGE}": check_page(study, f"matura draft {typed} --drop")})
     if requests:
-        lines += [
-            "",
-            "Next: give each request to a strong chat assistant, in a new chat. Save its reply as text.",
-            *(
-                f"  {file}  ->  {home / exchange.file_name('reply', n)}"
-                for n, file in zip(numbers, requests, strict=True)
-            ),
-            f'Then run this, with the name of that assistant: matura draft {typed} --model "NAME"',
-        ]
+        lines += ["", *next_steps(requests, f"matura draft {typed}")]
     elif waiting:
         lines += ["", f"Next: {first_few(waiting)} still lack drafts, so run: matura draft {typed}"]
     else:
@@ -185,4 +158,4 @@ def _result(path: Path, run: Drafting, numbers: list[int], said: str) -> Drafted
             lines.append(f'For the report to name the writer, run: matura draft {typed} --model "NAME"')
         lines += ["", f"Next: check the drafts, blind, in {page}"] if page else [""]
         lines.append(f"Then: matura run {typed} --web 8080" if page else f"Next: matura check {typed}")
-    return Drafted(len(run.new_questions), waiting, requests, page, tuple(lines))
+    return Drafted(len(run.new_questions), waiting, tuple(requests), page, tuple(lines))

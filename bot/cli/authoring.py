@@ -6,7 +6,7 @@ import typer
 
 from bot.cli.options import StudyPath
 from content import limits
-from content.text.phrases import counted, quoted_for_shell
+from content.text.phrases import quoted_for_shell
 
 commands = typer.Typer()
 
@@ -26,21 +26,9 @@ def gaps(
 
     Texts that have gaps keep them. To choose again, delete their rows from the gaps table.
     """
-    from content.authoring.gap_table import add_gaps, reasons_left_out
+    from content.authoring.gap_table import add_gaps
 
-    added = add_gaps(study, density, per_text, seed)
-    if added.file:
-        print(
-            f"Added {counted(added.count, 'gap')} in {counted(len(added.sentences), 'text')} to {added.file}."
-        )
-        print(f"For example: {next(iter(added.sentences.values()))[0]}")
-    if added.had_gaps:
-        print(
-            f"Kept the gaps of {counted(len(added.had_gaps), 'text')} as they are. "
-            "To choose again, delete their rows from the gaps table."
-        )
-    for line in reasons_left_out(added.left_out):
-        print(line)
+    print("\n".join(add_gaps(study, density, per_text, seed).lines))
     print(f"Next: matura demo {quoted_for_shell(study)}")
 
 

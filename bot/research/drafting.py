@@ -7,11 +7,10 @@ from bot.conversation.cards import paragraphs
 from bot.research.commands.authoring import DRAFT_WORDS
 from bot.research.wording import say
 from content.authoring import exchange
-from content.authoring.draft_check import PAGE, check_page, drafts_named
-from content.authoring.drafting import Drafting
+from content.authoring.draft_check import PAGE, check_page, without_drafts
+from content.authoring.drafting import Drafting, with_writer
 from content.model.study import Study, writer_name
 from content.problems import Refusal
-from content.questions.multiple_choice import MODEL_TAG
 from content.tables.encodings import decode
 from content.text.phrases import first_few
 
@@ -22,12 +21,10 @@ Step = tuple[Study, str, dict[str, str]]
 def command(study: Study, typed: Sequence[str]) -> Step:
     words = [word.lower() for word in typed]
     if words[:1] == ["drop"] and typed[1:]:
-        named = drafts_named(study, typed[1:])
-        kept = tuple(one for one in study.questions if (one.text, one.id) not in named)
-        return _step(Drafting(study.replaced(questions=kept)), say("drafts_dropped"), with_page=False)
+        return _step(Drafting(without_drafts(study, typed[1:])), say("drafts_dropped"), with_page=False)
     if words[:1] == ["model"] and typed[1:]:
         name = writer_name(" ".join(typed[1:]))
-        return _step(Drafting(_with_writer(study, name)), say("writer_named", name=name), with_page=False)
+        return _step(Drafting(with_writer(study, name)), say("writer_named", name=name), with_page=False)
     if any(word not in DRAFT_WORDS[2:] and not word.isdecimal() for word in words):
         raise Refusal(say("draft_how", study=study.name))
     per_text = next((int(word[:9]) for word in words if word.isdecimal()), None)
@@ -77,14 +74,3 @@ def _step(
         )
         files = {PAGE: check_page(study, f"/draft {study.name} drop")} if with_page else {}
     return study, paragraphs(said, "\n".join([*run.summary, run.state]), advice), files
-
-
-def _with_writer(study: Study, name: str) -> Study:
-    change = {"writer": name}
-    return study.replaced(
-        questions=tuple(
-            one if one.writer or MODEL_TAG not in one.tags else one.model_copy(update=change)
-            for one in study.questions
-        ),
-        searches=tuple(one if one.writer else one.model_copy(update=change) for one in study.searches),
-    )

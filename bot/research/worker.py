@@ -100,10 +100,10 @@ def _gaps(order: WorkOrder, folder: Path) -> Outcome:
 
     [edition] = _editions(order)
     added = add_gaps(file := as_workbook(edition.study, folder))
-    if not added.file:
+    if not added.example:
         raise Refusal(say("gaps_there", study=order.job.study))
     made = require_study(file)
-    told = saying(say("gaps_made", study=made.name, example=next(iter(added.sentences.values()))[0]))
+    told = saying(say("gaps_made", study=made.name, example=added.example))
     study = made.replaced(record=edition.study.record | made.record)
     return replace(told, study=study, replaces=edition.version)
 

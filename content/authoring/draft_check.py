@@ -8,7 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from content.authoring.asking import DraftedText, drafted_texts
+from content.authoring.screening import DraftedText, drafted_texts
 from content.model.study import Study
 from content.problems import Refusal
 from content.questions.multiple_choice import MODEL_TAG, MultipleChoice
@@ -26,8 +26,8 @@ def check_page(study: Study, command: str) -> str:
     return page.render(study=study, texts=texts, command=command)
 
 
-def drafts_named(study: Study, typed: Iterable[str]) -> set[tuple[str, str]]:
-    """The text and id of each draft that is named. Refuses a name that is no draft's."""
+def without_drafts(study: Study, typed: Iterable[str]) -> Study:
+    """Refuses a name that is no draft's."""
     known = {normalise(_name(one)): (one.text, one.id) for one in study.questions if MODEL_TAG in one.tags}
     lists = ([word] if normalise(word) in known else re.findall(r"[^\s,;]+", word) for word in typed)
     names = [name for own in lists for name in own]
@@ -35,7 +35,8 @@ def drafts_named(study: Study, typed: Iterable[str]) -> set[tuple[str, str]]:
         raise Refusal(
             f"Nothing was dropped, as no draft is called {first_few(unknown)}. Was it dropped already?"
         )
-    return {known[normalise(name)] for name in names}
+    named = {known[normalise(name)] for name in names}
+    return study.replaced(questions=tuple(one for one in study.questions if (one.text, one.id) not in named))
 
 
 def _shown(text: DraftedText) -> dict[str, object]:

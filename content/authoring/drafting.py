@@ -7,18 +7,26 @@ which replies have been read.
 import re
 from collections import Counter
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from content import limits
+from content.allocation.class_size import MOST_CONTRAST_QUESTIONS
 from content.authoring import exchange
-from content.authoring.asking import Options, drafted_texts
 from content.authoring.exchange import Ask, Exchange
 from content.authoring.replies import Drafts, Reply
-from content.authoring.screening import Flaw, screen
+from content.authoring.screening import Flaw, drafted_texts, screen
+from content.frozen import Frozen
 from content.model.study import Search, Study
 from content.problems import Refusal, advice, how_to_name_source
-from content.questions.multiple_choice import MultipleChoice
+from content.questions.multiple_choice import MODEL_TAG, MultipleChoice
 from content.text.phrases import counted, first_few
+
+_SOURCE_ONLY_QUESTIONS = 5
+
+
+class _Options(Frozen):
+    source_only: bool = False
+    per_text: int = Field(MOST_CONTRAST_QUESTIONS, ge=1, le=limits.QUESTIONS_PER_TEXT)
 
 
 class Drafting:
@@ -31,7 +39,7 @@ class Drafting:
                 "This study has gaps, and a study has questions or gaps. "
                 "To use questions, copy the study and delete the copy's gaps."
             )
-        texts = drafted_texts(study)
+        texts = self._all_texts = drafted_texts(study)
         self._texts = {pair: text for pair, text in texts.items() if text.source and text.compared}
         if not self._texts:
             raise Refusal(
@@ -39,7 +47,6 @@ class Drafting:
                 f"{how_to_name_source()} Or fill in the source column of the texts table."
             )
         self._start, self._exchange = study, Exchange(study)
-        self._rank = {pair: place for place, pair in enumerate(texts)}
         self._options = self._choose(per_text, source_only)
         # The id of a draft that was dropped is not given again.
         numbers = [int(one.id[1:]) for one in study.questions if re.fullmatch(r"(?i)d\d{1,9}", one.id)]
@@ -55,9 +62,8 @@ class Drafting:
 
     @property
     def study(self) -> Study:
-        questions = [*self._start.questions, *self.new_questions]
         return self._start.replaced(
-            questions=tuple(sorted(questions, key=lambda one: self._rank[one.text, one.language])),
+            questions=tuple(one for text in self._all_texts.values() for one in text.questions),
             searches=(*self._start.searches, *self.new_searches),
             record=self._exchange.record,
         )
@@ -90,7 +96,7 @@ class Drafting:
         asked = {ask.pair: number for number, asks in self._exchange.requests.items() for ask in asks}
         every = again or self._options.source_only
         asks = (
-            text.ask(self._options)
+            text.ask(**dict(self._options))
             for pair, text in self._texts.items()
             if every or text.has_unseen_translation or text.awaits(asked.get(pair, 0))
         )
@@ -111,14 +117,12 @@ class Drafting:
         """Takes a server's reply, and gives the two files that record it; or none, if it is of no use."""
         number = self._exchange.next_number
         reply = Reply.of_server(exchange.file_name("reply", number), number, said, writer)
-        if (drafts := reply.on(ask.text)) is None:
+        if reply.on(ask.text) is None:
             return {}
-        self._exchange.add_request([ask])
+        request = exchange.file_name("request", self._exchange.add_request([ask]))
         self._exchange.record[reply.name] = reply.content
-        self._add(ask, drafts, writer, number, reply)
-        return {
-            one: self._exchange.record[one] for one in (exchange.file_name("request", number), reply.name)
-        }
+        self._add(ask, writer, number, reply)
+        return {name: self._exchange.record[name] for name in (request, reply.name)}
 
     def read_replies(self, writer: str = "") -> None:
         read = {search.reply for search in self._start.searches}
@@ -130,12 +134,15 @@ class Drafting:
             notes = [_adds_nothing()] if is_copy else self._read(reply, reply.writer or writer)
             self.notes += (f"{reply.name.removeprefix(f'{exchange.FOLDER}/')} {note}" for note in notes)
 
-    def _choose(self, per_text: int | None, source_only: bool | None) -> Options:
+    def _choose(self, per_text: int | None, source_only: bool | None) -> _Options:
         can_contrast = any(len(text.compared) > 1 for text in self._texts.values())
         try:
-            last = Options.model_validate_json(self._start.record.get(exchange.OPTIONS, "{}"))
-            source_only = last.source_only if source_only is None else source_only
-            options = last.changed(per_text, source_only or not can_contrast)
+            last = _Options.model_validate_json(self._start.record.get(exchange.OPTIONS, "{}"))
+            source_only = not can_contrast or (last.source_only if source_only is None else source_only)
+            if per_text is None:
+                usual = _SOURCE_ONLY_QUESTIONS if source_only else MOST_CONTRAST_QUESTIONS
+                per_text = last.per_text if source_only == last.source_only else usual
+            options = _Options(source_only=source_only, per_text=per_text)
         except ValidationError:
             raise Refusal(
                 f"The questions for each text must be from 1 to {limits.QUESTIONS_PER_TEXT}."
@@ -149,7 +156,7 @@ class Drafting:
 
     def _read(self, reply: Reply, writer: str) -> list[str]:
         """Adds the reply's drafts, and returns what to say of it."""
-        as_now = (text.ask(self._options) for text in self._texts.values() if reply.on(text.id))
+        as_now = (text.ask(**dict(self._options)) for text in self._texts.values() if reply.on(text.id))
         found = self._exchange.answered_by(reply, as_now, self._awaits)
         if not (matched := [(number, ask) for number, ask in found if ask.pair in self._texts]):
             cause = "is not about this study's texts" if reply.texts else "holds no drafts in the right form"
@@ -157,7 +164,7 @@ class Drafting:
         if not (fresh := [(number, ask) for number, ask in matched if self._awaits(ask, number)]):
             return [_adds_nothing()]
         for number, ask in fresh:
-            self._add(ask, reply.on(ask.text) or Drafts(), writer, number, reply)
+            self._add(ask, writer, number, reply)
         notes, first = [], fresh[0][0]
         asked = self._exchange.requests.get(first, [])
         if asked and reply.number not in (0, first):
@@ -174,9 +181,9 @@ class Drafting:
             )
         return notes
 
-    def _add(self, ask: Ask, drafts: Drafts, writer: str, request: int, reply: Reply) -> None:
+    def _add(self, ask: Ask, writer: str, request: int, reply: Reply) -> None:
         text = self._texts[ask.pair]
-        questions, flaws, search = screen(drafts, ask, text)
+        questions, flaws, search = screen(reply.on(ask.text) or Drafts(), ask, text)
         for question in questions:
             self._last_id += 1
             text.questions.append(question.model_copy(update={"id": f"d{self._last_id}", "writer": writer}))
@@ -186,6 +193,18 @@ class Drafting:
         )
         self.new_searches.append(text.searches[-1])
         self._dropped += flaws
+
+
+def with_writer(study: Study, name: str) -> Study:
+    """Names the writer of the drafts that have none."""
+    change = {"writer": name}
+    return study.replaced(
+        questions=tuple(
+            one if one.writer or MODEL_TAG not in one.tags else one.model_copy(update=change)
+            for one in study.questions
+        ),
+        searches=tuple(one if one.writer else one.model_copy(update=change) for one in study.searches),
+    )
 
 
 def _adds_nothing() -> str:

@@ -4,11 +4,12 @@ import json
 import math
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from itertools import count, groupby
+from pathlib import Path
 from statistics import fmean
 from string import Template
 
@@ -85,27 +86,27 @@ class Exchange:
         filed = {ask.pair for asks in requests.values() for ask in asks}
         unfiled = self.next_number if reply.number in (0, *requests) else reply.number
         requests[unfiled] = [ask for ask in as_now if ask.pair not in filed]
-        drafts = {
-            number: [(draft, ask) for ask in asks if (own := reply.on(ask.text)) for draft in own.whole]
-            for number, asks in requests.items()
-            if asks
-        }
-        fitting = [
-            number
-            for number, own in drafts.items()
-            if not own or any(as_written(draft.evidence, ask.source) for draft, ask in own)
-        ]
-
-        def rank(number: int) -> tuple[float, bool, bool, int]:
-            fit = fmean([found for draft, ask in drafts[number] for found in _quotes(draft, ask)] or [1])
-            return fit, any(awaits(ask, number) for ask in requests[number]), number == reply.number, -number
-
-        best_last = sorted(fitting, key=rank) if fitting[1:] else fitting
+        ranks = {}
+        for number, asks in requests.items():
+            quotes = [_quotes(one, ask) for ask in asks if (own := reply.on(ask.text)) for one in own.whole]
+            if not quotes or any(evidence for evidence, *_ in quotes):
+                fit = fmean([found for own in quotes for found in own] or [1])
+                ranks[number] = fit, any(awaits(ask, number) for ask in asks), number == reply.number, -number
+        best_last = sorted(ranks, key=ranks.__getitem__)
         return list({ask.text: (number, ask) for number in best_last for ask in requests[number]}.values())
 
 
 def file_name(kind: str, number: int) -> str:
     return f"{FOLDER}/{kind}-{number:02}.txt"
+
+
+def next_steps(replies: Mapping[Path, Path], command: str) -> list[str]:
+    """`replies` has the file for each request's reply, and `command` reads them."""
+    return [
+        "Next: give each request to a strong chat assistant, in a new chat. Save its reply as text.",
+        *(f"  {request}  ->  {reply}" for request, reply in replies.items()),
+        f'Then run this, with the name of that assistant: {command} --model "NAME"',
+    ]
 
 
 def request_text(asks: Sequence[Ask]) -> str:

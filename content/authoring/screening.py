@@ -1,19 +1,20 @@
-"""Which of a model's drafts become questions."""
+"""The drafts on one text: what a model is still to be asked, and which of its drafts become questions."""
 
 import random
 from collections import Counter
+from dataclasses import dataclass
 from enum import StrEnum
 
 import regex
 
-from content.authoring.asking import DraftedText
+from content import limits
 from content.authoring.exchange import Ask
 from content.authoring.replies import Draft, Drafts
-from content.checks.design import DROPPED, GARBLED
-from content.checks.errors import card_units
-from content.model.study import Search, short_hash
+from content.checks.questions import card_units
+from content.checks.translations import DROPPED, GARBLED
+from content.model.study import Search, Study, Translation, by_text, short_hash
 from content.questions.multiple_choice import ERROR_KINDS, LETTERS, MODEL_TAG, Misreading, MultipleChoice
-from content.reading.labels import without_labels
+from content.reading.options import without_labels
 from content.text.chunking import MAX_UNITS
 from content.text.cleaning import clean, one_line
 from content.text.names import as_written, normalise
@@ -31,6 +32,81 @@ class Flaw(StrEnum):
     UNFIT = "failed the study's checks"
     REPEATED = "repeated another question"
     TOO_MANY = "the text had enough questions already"
+
+
+@dataclass
+class DraftedText:
+    """One text in one language. A reference is `compared` like the others, unless it is the `source`."""
+
+    id: str
+    language: str
+    source: str
+    translations: tuple[Translation, ...]
+    compared: list[Translation]
+    questions: list[MultipleChoice]
+    searches: list[Search]
+
+    @property
+    def drafts(self) -> list[MultipleChoice]:
+        return [question for question in self.questions if MODEL_TAG in question.tags]
+
+    @property
+    def numbered(self) -> dict[int, str]:
+        """The hash gives each text an order of its own, which has nothing to do with the systems' names."""
+        different = {row.translation for row in self.compared}
+        return dict(enumerate(sorted(different, key=lambda one: (short_hash(self.id + one), one)), 1))
+
+    @property
+    def broke_off(self) -> bool:
+        """Whether the last reply was not whole."""
+        return bool(self.searches) and not self.searches[-1].is_whole
+
+    @property
+    def has_unseen_translation(self) -> bool:
+        seen = {one for search in self.searches for one in search.seen}
+        return any(short_hash(row.translation) not in seen for row in self.translations)
+
+    def awaits(self, request: int) -> bool:
+        """Whether no whole reply has come, to this request or a later one."""
+        return request > max((one.request for one in self.searches if one.is_whole), default=0)
+
+    def has_changed_since(self, ask: Ask) -> bool:
+        now = {row.translation for row in self.compared} if ask.translations else set()
+        return ask.source != self.source or not now.issubset(ask.translations.values())
+
+    def ask(self, per_text: int, *, source_only: bool) -> Ask:
+        present = sum(not question.is_check for question in self.questions)
+        if source_only:
+            most = per_text - present
+        else:
+            most = max(1, per_text - (self.searches[-1].kept if self.broke_off else 0))
+        return Ask(
+            text=self.id,
+            language=self.language,
+            most=min(most, limits.QUESTIONS_PER_TEXT - present),
+            # A researcher's own question may quote a system's output, so the model is told only of drafts.
+            already_asked=tuple(draft.question for draft in self.drafts),
+            source=self.source,
+            translations={} if source_only else self.numbered,
+        )
+
+
+def drafted_texts(study: Study) -> dict[tuple[str, str], DraftedText]:
+    """Every text in each of its languages. One with no source or reference has an empty `source`."""
+    reference = study.settings.reference
+    questions, searches = by_text(study.questions), by_text(study.searches)
+    return {
+        (id, language): DraftedText(
+            id,
+            language,
+            source=study.source_of(id, language),
+            translations=rows,
+            compared=[row for row in rows if study.texts_by_id[id].source or row.system != reference],
+            questions=list(questions.get((id, language), ())),
+            searches=list(searches.get((id, language), ())),
+        )
+        for (id, language), rows in by_text(study.translations).items()
+    }
 
 
 def screen(drafts: Drafts, ask: Ask, text: DraftedText) -> tuple[list[MultipleChoice], Counter[Flaw], Search]:
@@ -91,8 +167,6 @@ def _question(draft: Draft, ask: Ask, text: DraftedText) -> MultipleChoice | Fla
         kinds = [kind if kind in ERROR_KINDS else "other"]
     wording, *typed = (one_line(clean(line)) for line in (draft.question, draft.right, *draft.wrong))
     right, *options = without_labels(dict(zip(LETTERS, typed, strict=False)), ask.language)[0].values()
-    if not _passes_checks(wording, (right, *options)):
-        return Flaw.UNFIT
     # The right option gets a random place, since `fixed` or a printed copy would show the order.
     key = random.Random(wording).randint(0, len(options))
     question = MultipleChoice(
@@ -110,15 +184,14 @@ def _question(draft: Draft, ask: Ask, text: DraftedText) -> MultipleChoice | Fla
             if row.translation in misleads
         ),
     )
-    return Flaw.UNFIT if question.keeps_order else question
+    return question if _passes_checks(question) else Flaw.UNFIT
 
 
-def _passes_checks(question: str, options: tuple[str, ...]) -> bool:
-    are_different = len({normalise(option).rstrip(".") for option in options}) == len(options)
-    shown = " ".join((question, *options))
-    is_damaged = _UNWRITABLE.search(shown) or DROPPED.search(shown) or GARBLED.search(shown)
-    fits = card_units(question, options) <= MAX_UNITS
-    return all((question, *options)) and are_different and fits and not is_damaged
+def _passes_checks(question: MultipleChoice) -> bool:
+    are_different = len({normalise(one).rstrip(".") for one in question.options}) == len(question.options)
+    is_damaged = any(kind.search(" ".join(question.lines)) for kind in (_UNWRITABLE, DROPPED, GARBLED))
+    fits = all(question.lines) and card_units(question.lines) <= MAX_UNITS
+    return fits and are_different and not is_damaged and not question.keeps_order
 
 
 def _marks(question: MultipleChoice) -> set[object]:

@@ -1,12 +1,12 @@
 """Warnings about translations that would spoil a comparison."""
 
+import re
 import statistics
 from collections import Counter
-from functools import lru_cache
 
 import regex
 
-from content.model.study import Translation
+from content.model.study import AnyQuestion, Translation, by_text
 from content.reading.assembly import ParsedStudy
 from content.text.cleaning import one_line
 from content.text.languages import in_another_script, language_name
@@ -16,6 +16,9 @@ _SHORT_RATIO, _LONG_RATIO = 0.6, 1.8
 _COPIED_SHARE = 0.8
 _MAX_STRAY_IDS = 20
 _WORD = regex.compile(r"\p{L}{2,}")
+DROPPED = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u030a\u0333\u033f]")
+# What is left in a text that some earlier program read in the wrong encoding.
+GARBLED = re.compile("[\ufffd\x80-\x9f]|[ÃÅÄÐ][\xa1-\xbf‚„…†‡‰‘’“”–—™›]|â€")
 
 # What readers could tell a system by: its pattern, and the remedy.
 _ARTEFACTS = {
@@ -41,59 +44,44 @@ _ARTEFACTS = {
         "remove it",
     ),
 }
-_ARTEFACT_PATTERNS = {name: regex.compile(pattern) for name, (pattern, _) in _ARTEFACTS.items()}
 
 
 def check_coverage(parsed: ParsedStudy) -> None:
-    study = parsed.study
+    study, pairs = parsed.study, parsed.study.texts_in_languages
     if len({cell.system for cell in study.cells}) == 1:
         parsed.warn(study.translations[0], "there is one system, so nothing is compared; add another")
-    pairs = study.texts_in_languages
     first_rows = {row.system: row for row in reversed(study.translations) if row.system != study.unserved}
     for system, row in sorted(first_rows.items()):
         if lacking := [text for text, language in pairs if (text, language, system) not in study.cells]:
-            message = (
-                "translations are missing, "
-                "and systems are compared only on the texts that they share; add them if you can"
-            )
-            parsed.warn_each(
-                row,
-                message,
-                f"{system} lacks {len(lacking):,} of {len(pairs):,}: {first_few(lacking)}",
-            )
+            message = "translations are missing, and systems are compared only on the texts that they share"
+            case = f"{system} lacks {len(lacking):,} of {len(pairs):,}: {first_few(lacking)}"
+            parsed.warn_each(row, f"{message}; add them if you can", case)
 
 
 def check_stray_ids(parsed: ParsedStudy) -> None:
     """A mistyped id in the translations makes a new text, whose one system is missing from the right text."""
-    systems: dict[str, set[str]] = {}
-    for row in parsed.study.translations:
-        systems.setdefault(row.text, set()).add(row.system)
-    strays = [
-        row
-        for row in parsed.study.translations
-        if row.text not in parsed.asked_texts and len(systems[row.text]) == 1
-    ]
+    texts = by_text(parsed.study.translations).values()
+    strays = [row for row, *others in texts if not others and row.text not in parsed.asked_texts]
     for row in strays[:_MAX_STRAY_IDS]:
-        if close := nearest(row.text, (text for text, own in systems.items() if row.system not in own)):
+        lacking = {own[0].text for own in texts if all(one.system != row.system for one in own)}
+        if close := nearest(row.text, lacking - {row.text}):
             message = "a text has one translation and no questions, so its id may be mistyped"
             parsed.warn_each(row, message, f"{row.text}: did you mean {quoted(close)}?")
 
 
 def check_translations(parsed: ParsedStudy) -> None:
-    study = parsed.study
-    for text, language in study.texts_in_languages:
-        rows = study.translations_of(text, language)
+    for pair in parsed.study.texts_in_languages:
+        rows, text = parsed.study.translations_of(*pair), parsed.study.texts_by_id[pair[0]]
+        # A source in the readers' own language may well be repeated.
+        source = set(_WORD.findall(text.source.lower())) if text.source_language != pair[1] else set()
         first_with: dict[str, str] = {}
         for row in rows:
-            first_system = first_with.setdefault(one_line(row.translation), row.system)
-            if first_system != row.system:
-                message = (
-                    "two systems gave an identical translation, "
-                    "so this text cannot tell them apart; check that the right output was used"
-                )
-                parsed.warn_each(row, message, f"{text} by {first_system} and {row.system}")
+            if (first := first_with.setdefault(one_line(row.translation), row.system)) != row.system:
+                message = "two systems gave an identical translation, so this text cannot tell them apart"
+                case = f"{text.id} by {first} and {row.system}"
+                parsed.warn_each(row, f"{message}; check that the right output was used", case)
             _check_length(parsed, row, rows)
-            _check_translated(parsed, row)
+            _check_translated(parsed, row, source)
 
 
 def _check_length(parsed: ParsedStudy, row: Translation, rows: tuple[Translation, ...]) -> None:
@@ -101,50 +89,33 @@ def _check_length(parsed: ParsedStudy, row: Translation, rows: tuple[Translation
     if not others or max(len(row.translation), *others) < 60:
         return
     if (ratio := len(row.translation) / statistics.median_low(others)) < _SHORT_RATIO:
-        message = (
-            "a translation is much shorter than the others, and may be truncated; compare it with its source"
-        )
+        fault = "much shorter than the others, and may be truncated"
     elif (ratio := len(row.translation) / statistics.median_high(others)) > _LONG_RATIO and len(others) > 1:
-        message = (
-            "a translation is much longer than the others, and may repeat itself; compare it with its source"
-        )
+        fault = "much longer than the others, and may repeat itself"
     else:
         return
-    parsed.warn_each(row, message, f"{row.text} by {row.system}, {ratio:.0%} of their length")
+    case = f"{row.text} by {row.system}, {ratio:.0%} of their length"
+    parsed.warn_each(row, f"a translation is {fault}; compare it with its source", case)
 
 
-def _check_translated(parsed: ParsedStudy, row: Translation) -> None:
-    text = parsed.study.texts_by_id[row.text]
-    if text.source_language != row.language and _copies(row.translation, text.source):
-        message = (
-            "a translation looks untranslated, as it repeats its source; check that the right file was used"
-        )
+def _check_translated(parsed: ParsedStudy, row: Translation, source_words: set[str]) -> None:
+    words = _WORD.findall(row.translation.lower()) if source_words else []
+    if sum(word in source_words for word in words) > _COPIED_SHARE * len(words):
+        sign = "it repeats its source; check that the right file was used"
     elif in_another_script(row.translation, row.language):
-        message = (
-            "a translation looks untranslated, as most of it is not in the "
-            f"script of {language_name(row.language)}; check it and its language"
-        )
+        sign = f"most of it is not in the script of {language_name(row.language)}; check it and its language"
     else:
         return
-    parsed.warn_each(row, message, f"{row.text} by {row.system}")
-
-
-@lru_cache(maxsize=1)
-def _vocabulary(source: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(source.lower()))
-
-
-def _copies(translation: str, source: str) -> bool:
-    words = _WORD.findall(translation.lower()) if source else []
-    return sum(map(_vocabulary(source).__contains__, words)) > _COPIED_SHARE * len(words)
+    parsed.warn_each(row, f"a translation looks untranslated, as {sign}", f"{row.text} by {row.system}")
 
 
 def check_artefacts(parsed: ParsedStudy) -> None:
     study = parsed.study
     totals = Counter(row.system for row in study.translations)
-    for name, pattern in _ARTEFACT_PATTERNS.items():
-        served = (row for row in study.translations if row.system != study.unserved)
-        marked = {row: found[0] for row in served if (found := pattern.search(row.translation))}
+    served = [row for row in study.translations if row.system != study.unserved]
+    for name, (pattern, remedy) in _ARTEFACTS.items():
+        search = regex.compile(pattern).search
+        marked = {row: found[0] for row in served if (found := search(row.translation))}
         # What all of a text's translations share comes from its source, and gives no system away.
         revealing = [
             row
@@ -154,11 +125,20 @@ def check_artefacts(parsed: ParsedStudy) -> None:
         ]
         if revealing:
             counts = Counter(row.system for row in revealing).most_common()
-            systems = first_few(
-                [f"{system} in {count:,} of {counted(totals[system], 'text')}" for system, count in counts]
-            )
-            message = (
-                f"a system can be given away by {name}, "
-                f'such as "{marked[revealing[0]]}"; {_ARTEFACTS[name][1]} ({systems})'
-            )
-            parsed.warn(revealing[0], message)
+            shares = [f"{system} in {n:,} of {counted(totals[system], 'text')}" for system, n in counts]
+            message = f'a system can be given away by {name}, such as "{marked[revealing[0]]}"'
+            parsed.warn(revealing[0], f"{message}; {remedy} ({first_few(shares)})")
+
+
+def check_characters(parsed: ParsedStudy) -> None:
+    shown: list[tuple[Translation | AnyQuestion, str, str]] = [
+        *((row, f"{row.text} by {row.system}", row.translation) for row in parsed.study.translations),
+        *((row, f"{row.text} {row.id}", " ".join(row.lines)) for row in parsed.study.all_questions),
+    ]
+    for row, case, text in shown:
+        if found := DROPPED.search(text):
+            message = "Telegram drops some characters, so readers would see another text; remove them"
+            parsed.warn_each(row, message, f"U+{ord(found[0]):04X} in {case}")
+        if found := GARBLED.search(text):
+            message = "characters look garbled by a wrong encoding; save the original as UTF-8"
+            parsed.warn_each(row, message, f"{found[0]!r} in {case}")

@@ -7,7 +7,7 @@ from content.reading.assembly import ParsedStudy
 from content.reading.settings import UNKNOWN_LANGUAGE
 from content.text.chunking import utf16_units
 from content.text.languages import language_name
-from content.text.phrases import nearest
+from content.text.phrases import first_few, nearest
 from content.wording.catalogue import (
     BASE_LANGUAGE,
     PLURAL_CATEGORIES,
@@ -55,8 +55,7 @@ def missing_messages(language: str, messages: Mapping[str, Wording]) -> str | No
     missing = [key for key in shipped(BASE_LANGUAGE) if key not in messages]
     if not missing or shipped(language):
         return None
-    names = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
-    return f"{len(missing)} messages will be in English; add {names}"
+    return f"{len(missing)} messages will be in English; add {first_few(missing, most=5)}"
 
 
 def message_error(key: str, wording: Wording) -> str | None:

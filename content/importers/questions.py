@@ -14,10 +14,9 @@ from content.model.study import Study
 from content.problems import ProblemList, Refusal, refuse_all
 from content.questions.multiple_choice import LETTERS
 from content.reading import specs
+from content.reading.headings import check_unread_columns, heading_marks
 from content.reading.inputs import TABLE_SUFFIXES
-from content.reading.labels import without_labels
-from content.reading.option_columns import check_unread_columns, heading_marks
-from content.reading.question_rows import options_and_key
+from content.reading.options import options_and_key, without_labels
 from content.tables.encodings import decode
 from content.tables.files import InputFile
 from content.tables.reader import find_table, raw_tables_in

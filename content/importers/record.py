@@ -10,7 +10,7 @@ from pydantic import Field
 
 from content.frozen import Frozen
 from content.problems import ProblemList, Refusal
-from content.reading.toml_file import read_toml
+from content.reading.settings import read_toml
 from content.tables.files import InputFile
 
 RECORD_FILE = "record/import.json"

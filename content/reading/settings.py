@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from content.model.settings import Claim, Completion, Goal, Intake, Proficiency, Scale, Settings
-from content.problems import ProblemList
+from content.model.settings import Completion, Intake, Settings
+from content.problems import ProblemList, Unreadable
 from content.reading.inputs import Inputs
-from content.reading.toml_file import read_toml
+from content.tables.encodings import decode
 from content.tables.files import InputFile
 from content.text.cleaning import LIST_SEPARATOR, clean
 from content.text.languages import language_code
@@ -25,13 +25,6 @@ UNKNOWN_LANGUAGE = "und"
 
 _LISTS = ("ratings", "extra_answers", "order")
 _LOWER_CASE = ("name", "goal", "claim", "min_proficiency", "ratings", "extra_answers")
-_CHOICES: dict[str, list[str]] = {
-    "min_proficiency": list(Proficiency),
-    "goal": list(Goal),
-    "claim": list(Claim),
-    "ratings": list(Scale),
-    "extra_answers": ["unclear", "skills"],
-}
 _FREE_TEXT = [name for name, spec in Settings.model_fields.items() if spec.annotation is str]
 _NAMES = [*Settings.model_fields, *(f"completion.{ending}" for ending in Completion.model_fields)]
 _REMEDIES = {
@@ -69,29 +62,20 @@ class RawSettings:
 
 def read_raw_settings(inputs: Inputs, problems: ProblemList) -> RawSettings | None:
     """None if the study has no settings that can be read."""
+    raw = None
     if inputs.toml:
         with problems.catching():
-            return _with_intake(_from_toml(inputs.toml, problems), inputs, problems)
+            values, locations = read_toml(inputs.toml, problems)
+            raw = RawSettings(inputs.toml.name)
+            for name, value in ((normalise_heading(name), value) for name, value in values.items()):
+                raw.put(name, value, locations.get(name, raw.location), problems)
+            raw.locations |= {name: where for name, where in locations.items() if "." in name}
     elif table := inputs.tables.get("study"):
         raw = RawSettings(table.name)
         for where, row in table.records():
             if row["value"] and not row["setting"].startswith("#"):
                 raw.put(normalise_heading(row["setting"]), row["value"], where, problems)
-        return _with_intake(raw, inputs, problems)
-    return None
-
-
-def _from_toml(file: InputFile, problems: ProblemList) -> RawSettings:
-    values, locations = read_toml(file, problems)
-    raw = RawSettings(file.name)
-    for name, value in values.items():
-        raw.put(normalise_heading(name), value, locations.get(normalise_heading(name), file.name), problems)
-    raw.locations |= {name: where for name, where in locations.items() if "." in name}
-    return raw
-
-
-def _with_intake(raw: RawSettings, inputs: Inputs, problems: ProblemList) -> RawSettings:
-    if (table := inputs.tables.get("intake")) and table.rows:
+    if raw and (table := inputs.tables.get("intake")) and table.rows:
         questions: list[dict[str, Any]] = []
         for where, row in table.records():
             raw.locations[f"intake.{len(questions)}"] = where
@@ -99,6 +83,49 @@ def _with_intake(raw: RawSettings, inputs: Inputs, problems: ProblemList) -> Raw
             questions.append({name: cell for name, cell in row.items() if cell} | {"options": options})
         raw.put("intake", questions, table.name, problems)
     return raw
+
+
+def read_toml(file: InputFile, problems: ProblemList) -> tuple[dict[str, Any], dict[str, str]]:
+    """The values, and the location of each by its normalised, dotted name."""
+    decoded = decode(file.read(), file.name)
+    if decoded.guess:
+        problems.warn(file.name, decoded.guess)
+    text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return tomllib.loads(text), _locations(text, file.name)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r" \(at line (\d+).*", str(error))
+        odd = line and re.search(r"[^\S \t]", text.split("\n")[int(line[1]) - 1])
+        remedy = (
+            f"the line holds a special space (U+{ord(odd[0]):04X}), so type its spaces again"
+            if odd
+            else 'set each thing once, with text in straight quotes, as in title = "Reading study"'
+        )
+        raise Unreadable(
+            f"{file.name}, line {line[1]}" if line else file.name,
+            f"is not valid TOML ({str(error).removesuffix(line[0] if line else '')}); {remedy}",
+        ) from None
+
+
+def _locations(text: str, name: str) -> dict[str, str]:
+    """tomllib keeps no line numbers. The blocks of a list are named as in `intake.0`."""
+    locations: dict[str, str] = {}
+    table: list[str] = []
+    blocks: Counter[str] = Counter()
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (found := re.match(r"""\s*+(\[*+)([\w\s."'-]++)[=\]]""", line)):
+            continue
+        path = [normalise_heading(part.strip(" \t\"'")) for part in found[2].split(".")]
+        if found[1] == "[[":
+            blocks[path[0]] += 1
+            path.append(str(blocks[path[0]] - 1))
+        if found[1]:
+            table = path
+        else:
+            path = [*table, *path]
+        for length in range(1, len(path) + 1):
+            locations.setdefault(".".join(path[:length]), f"{name}, line {number}")
+    return locations
 
 
 def valid_settings(raw: RawSettings | None, problems: ProblemList) -> Settings:
@@ -129,43 +156,28 @@ def with_decimal_point(typed: str) -> str:
 
 
 def _interpret(name: str, value: Any) -> Any:
-    if name in _LISTS:
-        items = _list_items(value) if isinstance(value, str) else value
-        if not isinstance(items, list):
-            return items
-        words = [clean(str(item)) for item in items]
-        return list(dict.fromkeys(normalise(word) if name in _LOWER_CASE else word for word in words))
-    if isinstance(value, dict) and name == "completion":
-        return {normalise_heading(ending): _text(code) for ending, code in value.items()}
-    if isinstance(value, list) and name == "intake":
-        return [_intake(question) if isinstance(question, dict) else question for question in value]
-    if name == "closes_at":
-        # pydantic would take a bare number as seconds since 1970.
-        return value if re.match(r"\d{4}-", str(value)) else f"{value} "
-    # As text, `true` cannot pass for the number 1.
-    value = _text(value)
+    value = _as_text(_list_items(value) if name in _LISTS and isinstance(value, str) else value)
+    if name in _LISTS and isinstance(value, list):
+        return list(dict.fromkeys(normalise(str(one)) if name in _LOWER_CASE else str(one) for one in value))
     if not isinstance(value, str):
         return value
-    if name == "margin":
-        value = value.removesuffix("%")
+    if name == "closes_at":
+        # pydantic would take a bare number as seconds since 1970.
+        return value if re.match(r"\d{4}-", value) else f"{value} "
     if name in _LOWER_CASE:
         return normalise(value)
+    value = value.removesuffix("%") if name == "margin" else value
     return value if name in _FREE_TEXT else with_decimal_point(value)
 
 
-def _text(value: Any) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return clean(str(value)) if isinstance(value, str | int | float) else value
-
-
-def _intake(question: Mapping[str, Any]) -> dict[str, Any]:
-    fields = {normalise_heading(name): _text(value) for name, value in question.items()}
-    if isinstance(fields.get("id"), str):
-        fields["id"] = normalise_heading(fields["id"])
-    if isinstance(fields.get("options"), list):
-        fields["options"] = [_text(option) for option in fields["options"]]
-    return fields
+def _as_text(value: Any) -> Any:
+    """As text, `true` cannot pass for the number 1. An intake's id is spelt like a heading."""
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    if isinstance(value, dict):
+        fields = {normalise_heading(name): _as_text(item) for name, item in value.items()}
+        return fields | ({"id": normalise_heading(str(fields["id"]))} if "id" in fields else {})
+    return str(value).lower() if isinstance(value, bool) else clean(str(value))
 
 
 def _list_items(typed: str) -> Any:
@@ -184,23 +196,18 @@ def _explain(detail: ErrorDetails) -> str:
         return f"{name} is missing; add it{example}"
     if detail["type"] == "extra_forbidden":
         return f"there is no setting {quoted(name)}; {_unknown_setting_remedy(path)}"
-    if name in _CHOICES and isinstance(value, str):
-        return f"{name} cannot be {quoted(value)}; {suggestion(value, _CHOICES[name])}"
-    remedy = (
-        re.sub(r"^\w+ should", "it should", detail["msg"])
-        .split(", unable")[0]
-        .removesuffix(" after validation")
-    )
-    remedy = remedy.replace("a valid boolean", "true or false").replace("a valid tuple", "a list")
+    if detail["type"] in ("enum", "literal_error"):
+        remedy = suggestion(str(value), re.findall(r"'(.+?)'", detail["ctx"]["expected"]))
+    else:
+        remedy = re.sub(r"^\w+ should", "it should", re.split(", unable| after validation", detail["msg"])[0])
+        remedy = remedy.replace("a valid boolean", "true or false").replace("a valid tuple", "a list")
     return f"{name} cannot be {quoted(value)}; {_REMEDIES.get(path[-1], remedy)}"
 
 
 def _unknown_setting_remedy(path: list[str]) -> str:
     if len(path) == 1:
         close = nearest(path[0], _NAMES)
-        return (
-            f'did you mean "{close}"?' if close else "remove it, or see docs/study-format.md for the settings"
-        )
+        return f'did you mean "{close}"?' if close else "remove it, or see docs/study-format.md"
     if path[-1] in Settings.model_fields:
         return f"move {path[-1]} above the first line in square brackets"
     return suggestion(path[-1], list((Intake if path[0] == "intake" else Completion).model_fields))

@@ -1,8 +1,7 @@
 """The tables of a study, and their columns. A table in `ALL` is found in a folder, a zip or a workbook."""
 
 from content.questions.multiple_choice import LETTERS
-from content.reading.headings import in_english
-from content.reading.option_columns import with_option_letters
+from content.reading.headings import in_english, with_option_letters
 from content.tables.header import TableSpec
 
 _TEXT = {"text id": "text", "text name": "text"}

@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
@@ -16,7 +16,7 @@ from content.writing.formulas import starts_like_formula
 Sheet = Sequence[Sequence[str]]
 
 EXCEL_CELL = 32_767
-WRAPPED = Alignment(wrap_text=True, vertical="top")
+_WRAPPED = Alignment(wrap_text=True, vertical="top")
 # Height and width.
 NOTE_BOX = 140, 320
 # In characters, so that a whole cell fits across a phone.
@@ -45,23 +45,20 @@ def workbook_bytes(
         sheet.freeze_panes = "A2"
         for number, row in enumerate(rows, 1):
             for column, value in enumerate(row, 1):
-                cell = sheet.cell(number, column)
-                cell.number_format, cell.alignment = "@", WRAPPED
-                if value:
-                    cell.value = escape_controls(value)
-                    cell.data_type = "s"
+                put_text(sheet.cell(number, column), value)
         for column, heading in enumerate(rows[0], 1):
             sheet.cell(1, column).font = Font(name="Calibri", bold=True)
             if note := (notes or {}).get(name, {}).get(heading):
                 sheet.cell(1, column).comment = Comment(note, "Matura", *NOTE_BOX)
             whole = sheet.column_dimensions[get_column_letter(column)]
-            whole.number_format, whole.alignment = "@", WRAPPED
+            whole.number_format, whole.alignment = "@", _WRAPPED
             whole.width = min(_WIDEST_COLUMN, max(10, *(len(row[column - 1]) + 2 for row in rows)))
     saved = io.BytesIO()
     book.save(saved)
     return saved.getvalue()
 
 
-def escape_controls(text: str) -> str:
+def put_text(cell: Cell, text: str) -> None:
     """XML cannot hold most control characters, so Excel spells them out."""
-    return ILLEGAL_CHARACTERS_RE.sub(lambda bad: f"_x{ord(bad[0]):04X}_", text)
+    cell.value = ILLEGAL_CHARACTERS_RE.sub(lambda bad: f"_x{ord(bad[0]):04X}_", text) or None
+    cell.data_type, cell.number_format, cell.alignment = "s" if text else "n", "@", _WRAPPED

@@ -126,10 +126,18 @@ def test_another_accepted_word_is_a_key_correction_and_another_gap_is_a_new_task
 def test_gaps_are_added_once_in_every_form(tmp_path, form):
     path = material(questions=CHECK).save(tmp_path, form)
     added, checked = add_gaps(path), load_study(path)
-    assert checked.problems == () and len(checked.study.gaps) == added.count > 1
+    assert checked.problems == () and len(checked.study.gaps) > 1
+    assert added.lines[0].startswith(f"Added {len(checked.study.gaps)} gaps in 1 text")
     again = add_gaps(path, seed=2)
     assert '"per_text": 10, "seed": 1' in checked.study.record["record/gaps.jsonl"]
-    assert (again.file, again.had_gaps) == (None, ["t1"]) and require_study(path) == checked.study
+    assert not again.example and again.lines[0].startswith("Kept the gaps of 1 text")
+    assert require_study(path) == checked.study
+
+
+def test_the_record_is_kept_in_a_study_that_is_named_by_its_settings_file(tmp_path):
+    path = material().save(tmp_path, "folder")
+    add_gaps(path / "study.toml")
+    assert list(require_study(path).record) == ["record/gaps.jsonl"]
 
 
 @pytest.mark.parametrize(

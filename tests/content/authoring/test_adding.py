@@ -4,7 +4,8 @@ import openpyxl
 import pytest
 from openpyxl.chart import BarChart
 
-from content.authoring.adding import add_rows, edit_rows
+from content.authoring.adding import add_rows
+from content.loading import read_unfinished
 from content.problems import ProblemList, Refusal
 from content.reading.inputs import find_inputs
 from content.reading.specs import QUESTIONS
@@ -92,14 +93,10 @@ def test_rows_are_changed_and_deleted_and_notes_stay(tmp_path, form):
     material.tables["questions"][1][1] = "Two\nlines?"
     material.add_column("questions", "notes", "gone", "ask Ann", "ask Bo")
     path = material.save(tmp_path, form)
-    first, second, third = loaded(path).questions
+    parsed = read_unfinished(path)
+    first, second, third = parsed.study.questions
 
-    def change(row):
-        if row["question"] != first.question:
-            return row | {"tags": "new"} if row["question"] == second.question else row
-        return None
-
-    edit_rows(path, QUESTIONS, change)
+    add_rows(path, QUESTIONS, [], {parsed.locations[first]: None, parsed.locations[second]: {"tags": "new"}})
 
     assert [(q.question, q.options, q.tags) for q in loaded(path).questions] == [
         (second.question, second.options, ("new",)),

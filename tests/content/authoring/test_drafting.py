@@ -443,3 +443,12 @@ def test_a_spare_reply_never_stands_in_for_a_second_writers(path, ending):
     answer(again)
 
     assert draft(path, model="second").added == 4
+
+
+@pytest.mark.parametrize("label", ["Total", ""])
+def test_a_row_of_totals_is_no_search(path, label):
+    finish(path)
+    before = loaded(path)
+    add_rows(path, specs.SEARCHES, [{"text": label, "written": "4", "kept": "4", "request": "3"}])
+
+    assert (loaded(path), loaded(path).deleted_drafts) == (before, 0)

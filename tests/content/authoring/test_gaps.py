@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from content.authoring.gap_table import add_gaps
-from content.authoring.gaps import choose_gaps
-from content.authoring.segmenting import split_sentences
+from content.authoring.gaps import choose_gaps, split_sentences
 from content.problems import Refusal
 from content.text.function_words import other_language
 from content.wording.catalogue import Catalogues
@@ -88,12 +87,12 @@ def test_no_shipped_language_is_taken_for_another(language):
 def test_an_abbreviation_ends_no_sentence():
     text = "We met Dr. Lee and J. Doe of the U.S. Army. They left.\nA title"
 
-    assert split_sentences(text, "en") == [
+    assert list(split_sentences(text, "en")) == [
         "We met Dr. Lee and J. Doe of the U.S. Army.",
         "They left.",
         "A title",
     ]
-    assert len(split_sentences("Er kam am 3. Mai zurück. Sie blieb.", "de")) == 2
+    assert len(list(split_sentences("Er kam am 3. Mai zurück. Sie blieb.", "de"))) == 2
 
 
 def test_gaps_are_spread_over_the_text_and_follow_the_seed():

@@ -12,9 +12,10 @@ from content import limits
 from content.checks.overview import overview
 from content.importers.aligned import import_aligned
 from content.importers.building import ImportOptions
+from content.loading import load_study
 from content.questions.multiple_choice import LETTERS
 from content.reading.headings import known_words
-from content.reading.labels import without_labels
+from content.reading.options import without_labels
 from content.text.alphabets import ALPHABETS
 from study_forms import Material, errors, loaded, warnings, write
 
@@ -266,15 +267,13 @@ def test_empty_cells_have_a_limit(tmp_path, material, monkeypatch):
     assert "sheet questions: has 120 empty cells" in error
 
 
-@pytest.mark.parametrize(
-    ("inner", "stray"), [("backup/alpha", "backup"), ("alpha/first try", "alpha/first try")]
-)
-def test_a_stray_folder_gets_one_message(tmp_path, inner, stray):
+@pytest.mark.parametrize("inner", ["backup/alpha", "alpha/first try"])
+def test_a_stray_folder_gets_one_message(tmp_path, inner):
     folder = Material().save(tmp_path, "files")
     for text in ("ferry", "train"):
         write(folder / "translations" / inner / f"{text}.txt", "An older one.")
     (error,) = errors(folder)
-    assert error.startswith(f"translations/{stray}: ")
+    assert error.startswith(f"translations/{inner}: ")
 
 
 @pytest.mark.parametrize("form", ["folder", "workbook"])
@@ -290,7 +289,6 @@ def test_several_missing_columns_get_one_message(tmp_path, material, form, heade
 @pytest.mark.parametrize(
     ("table", "name"),
     [
-        ("questions", "Quiz"),
         ("questions", "question"),
         ("translations", "MT"),
         ("translations", "translation"),
@@ -302,10 +300,11 @@ def test_a_misnamed_sheet_is_reported_at_that_sheet(tmp_path, material, table, n
     assert error.startswith(f"study.xlsx, sheet {name}: ") and f'"{table}"' in error
 
 
-def test_a_study_without_questions_is_reported_as_a_whole(tmp_path, material):
-    del material.tables["questions"]
-    (error,) = errors(material.save(tmp_path, "workbook"))
-    assert error.startswith('study.xlsx: has no sheet or file named "questions"')
+def test_questions_under_another_name_are_known_by_their_header(tmp_path, material):
+    material.tables["Quiz"] = material.tables.pop("questions")
+    error, warning = load_study(material.save(tmp_path, "workbook")).problems
+    assert error.message.startswith("nothing is asked about 1 text")
+    assert warning.where == "study.xlsx, sheet Quiz" and '"questions"' in warning.message
 
 
 def test_bad_wording_and_nested_settings_are_reported_at_their_row_or_line(tmp_path, material):
