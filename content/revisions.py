@@ -48,12 +48,8 @@ class Difference:
 
 
 def differences(old: Study, new: Study) -> list[Difference]:
-    found = [*_settings(old, new), *_texts(old, new), *_questions(old, new), *_wording(old, new)]
-    found += _references(old, new)
-    found += _metrics(old, new)
-    found += _joining(old, new)
-    if old.searches != new.searches:
-        found.append(Difference(ChangeKind.HARMLESS, "record of drafting", "changed"))
+    parts = (_settings, _texts, _questions, _wording, _records, _joining)
+    found = (difference for part in parts for difference in part(old, new))
     return sorted(found, key=lambda difference: difference.kind.value)
 
 
@@ -130,7 +126,9 @@ def _wording(old: Study, new: Study) -> Iterator[Difference]:
             yield Difference(kind, f"wording of {key} in {code}", "changed")
 
 
-def _metrics(old: Study, new: Study) -> Iterator[Difference]:
+def _records(old: Study, new: Study) -> Iterator[Difference]:
+    if old.searches != new.searches:
+        yield Difference(ChangeKind.HARMLESS, "record of drafting", "changed")
     for metric in dict.fromkeys(row.metric for row in (*old.metrics, *new.metrics)):
         was, now = ([row for row in study.metrics if row.metric == metric] or None for study in (old, new))
         if was != now:
@@ -145,28 +143,22 @@ def _change(was: object, now: object) -> str:
 
 def _texts(old: Study, new: Study) -> Iterator[Difference]:
     joining = new_systems(old, new)
-    for cell in {**old.cells, **new.cells}:
-        was, now = old.cells.get(cell), new.cells.get(cell)
-        if was != now and not (cell.system in joining and old.translations_of(cell.text, cell.language)):
-            yield Difference(
-                ChangeKind.TASK, f"translation of {cell.text} by {cell.system}", _change(was, now)
-            )
+    before, after = ({row.cell: row.translation for row in study.translations} for study in (old, new))
+    for cell in {**before, **after}:
+        subject = f"translation of {cell.text} by {cell.system}"
+        if cell.system in joining and old.translations_of(cell.text, cell.language):
+            continue
+        if (was := old.cells.get(cell)) != (now := new.cells.get(cell)):
+            yield Difference(ChangeKind.TASK, subject, _change(was, now))
+        # Nobody reads the reference of a study with gaps, but the report uses it for BLEU and quotations.
+        elif (was := before.get(cell)) != (now := after.get(cell)):
+            yield Difference(ChangeKind.HARMLESS, subject, _change(was, now))
     for text in old.texts:
         other = new.texts_by_id.get(text.id, text)
         for name in ("source", "minutes", "source_language", "genre", "document"):
             if getattr(text, name) != getattr(other, name):
                 kind = ChangeKind.HARMLESS if name in ("source_language", "genre") else ChangeKind.TASK
                 yield Difference(kind, f"{name} of {text.id}", "changed")
-
-
-def _references(old: Study, new: Study) -> Iterator[Difference]:
-    """Nobody reads the reference of a study with gaps, but the report uses it for BLEU and for quotations."""
-    if not (old.unserved and new.unserved):
-        return
-    for text, language in old.texts_in_languages:
-        was, now = (study.reference_of(text, language) or None for study in (old, new))
-        if was != now:
-            yield Difference(ChangeKind.HARMLESS, f"reference of {text}", _change(was, now))
 
 
 def _questions(old: Study, new: Study) -> Iterator[Difference]:

@@ -87,7 +87,8 @@ def _filled(row: Row) -> Row:
 def _changes(table: InputTable, added: Sequence[Row], edits: Edits) -> tuple[list[Row], _Cells]:
     """The rows that the table is to have, and the cells that make it so."""
     letters = own_letters(table)
-    added = [{**row, "answer": letters[row["answer"]]} if letters else row for row in added]
+    if letters:
+        added = [{**row, "answer": letters.get(row["answer"], row["answer"])} for row in added]
     # A row that holds only a text's id, as the importers write for people to fill in, makes way.
     blanks = {(("text", row.get("text")),) for row in added}
     wanted, changed = [], dict[int, Row | None]()

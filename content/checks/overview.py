@@ -21,6 +21,9 @@ def overview(study: Study) -> list[str]:
     lengths = [round(words(translation)) for translation in study.cells.values()]
     pieces = [len(chunks(translation)) for translation in study.cells.values()]
     limits = [limit_seconds(study, *pair, with_questions=True) / 60 for pair in pairs]
+    # Which questions these are is partly a guess from their words, so the researcher should see it.
+    fixed = list(dict.fromkeys(f"{row.text} {row.id}" for row in study.questions if row.keeps_order))
+    order = f"The options keep their order in {counted(len(fixed), 'question')}: {first_few(fixed, most=20)}."
     return [
         f"{study.name}: {counted(len(study.served_texts), 'text')} in {languages}, "
         f"{counted(len(study.systems), 'system')} ({first_few(study.systems, most=8)}), "
@@ -29,8 +32,8 @@ def overview(study: Study) -> list[str]:
         f"in {_span(pieces, 'chunk')}"
         f"{' each' if each > 1 else ''}.",
         f"The task is {_tasks(study)}.",
-        *_unshuffled(study),
-        *_unserved(study),
+        *([order] if fixed else []),
+        *(["Nobody reads the reference, which holds the keys."] if study.unserved else []),
         f"The limit is {_span(limits, 'minute')} a text"
         + (f", or {settings.rating_minutes:g} for a rating" if settings.one_measure_each else "")
         + f". With joining, the consent card says about {counted(usual_minutes(study), 'minute')} in all.",
@@ -38,24 +41,17 @@ def overview(study: Study) -> list[str]:
     ]
 
 
-def readers_to_fill(study: Study) -> int | None:
-    """The fewest people who can fill the plan, if all finish. None without a plan."""
-    settings = study.settings
-    if not (settings.readers_per_cell or settings.participants):
-        return None
-    each = study.texts_each
-    controls = settings.no_text_readers
-    asked = Counter(
-        text for text, _ in {(question.text, question.language) for question in study.all_questions}
-    )
+def readers_to_fill(study: Study) -> int:
+    """The fewest people who can fill the plan, if all finish; or without a plan, read every cell once."""
+    settings, wanted = study.settings, Counter[str]()
+    for cell in study.control_cells if study.planned_sittings else ():
+        wanted[cell.text] += settings.no_text_readers
     if settings.participants:
-        return settings.participants + math.ceil(controls * asked.total() / each)
-    wanted = Counter[str]()
+        return settings.participants + math.ceil(wanted.total() / study.texts_each)
     for cell in study.cells:
-        wanted[cell.text] += study.readers_wanted(cell.system)
-    by_text = [count + controls * asked[text] for text, count in wanted.items()]
+        wanted[cell.text] += study.readers_wanted(cell.system) or 1
     # Nobody reads a text twice, so the fullest text sets a floor.
-    return max(math.ceil(sum(by_text) / each), *by_text)
+    return max(math.ceil(wanted.total() / study.texts_each), *wanted.values())
 
 
 def _tasks(study: Study) -> str:
@@ -71,37 +67,18 @@ def _tasks(study: Study) -> str:
     return ", then ".join(filter(None, (questions, f"rating {ratings}" if ratings else "")))
 
 
-def _unshuffled(study: Study) -> list[str]:
-    """Which questions these are is partly a guess from their words, so the researcher should see it."""
-    kept = list(dict.fromkeys(f"{row.text} {row.id}" for row in study.questions if row.keeps_order))
-    if not kept:
-        return []
-    return [f"The options keep their order in {counted(len(kept), 'question')}: {first_few(kept, most=20)}."]
-
-
-def _unserved(study: Study) -> list[str]:
-    return ["Nobody reads the reference, which holds the keys."] if study.unserved else []
-
-
 def _size(study: Study) -> str:
-    settings, needed = study.settings, readers_to_fill(study)
-    if needed is None:
-        once = math.ceil(len(study.cells) / study.texts_each)
-        once = max(once, *Counter(cell.text for cell in study.cells).values())
-        return f"No size is planned. One reading of every cell takes {counted(once, 'reader')}."
-    per_cell = round((study.planned_sittings or 0) / len(study.cells), 1)
+    settings, cells, readers = study.settings, len(study.cells), counted(readers_to_fill(study), "reader")
+    if not (sittings := study.planned_sittings):
+        return f"No size is planned. One reading of every cell takes {readers}."
     average = " on average" if settings.goal is not Goal.RANKING else ""
-    controls = (
-        f", and {settings.no_text_readers:,} a text for the questions alone"
-        if settings.no_text_readers
-        else ""
-    )
-    readers = counted(needed, "reader")
-    gives = f"{per_cell:g} a cell{average}"
-    if settings.claim is Claim.SIMILAR_TEXTS and (sittings := study.planned_sittings or 0) < len(study.cells):
-        texts = counted(sittings * len(study.served_texts) // len(study.cells), "text")
+    gives = f"{round(sittings / cells, 1):g} a cell{average}"
+    if settings.claim is Claim.SIMILAR_TEXTS and sittings < cells:
+        texts = counted(sittings * len(study.served_texts) // cells, "text")
         gives = f"about {texts} that are read once in every system"
-    return f"The plan takes {readers} who finish, which gives {gives}{controls}."
+    if settings.no_text_readers:
+        gives += f", and {settings.no_text_readers:,} a text for the questions alone"
+    return f"The plan takes {readers} who finish, which gives {gives}."
 
 
 def _span(numbers: Sequence[float], noun: str) -> str:

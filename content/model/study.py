@@ -286,19 +286,16 @@ class Study(Frozen):
         return self._questions.get((text, language), ())
 
     def gaps_on(self, text: str, language: str) -> tuple[Gap, ...]:
-        return self._gaps.get((text, language), ())
+        return tuple(one for one in self.questions_on(text, language) if isinstance(one, Gap))
 
     def reference_of(self, text: str, language: str) -> str:
         """Empty if the text has no reference in this language."""
-        return self._references.get((text, language), "")
+        return self._references.get(text, {}).get(language, "")
 
     def source_of(self, text: str, language: str) -> str:
         """A reference stands in for a missing source: that in this language, or else any other."""
-        return (
-            self.texts_by_id[text].source
-            or self.reference_of(text, language)
-            or self._references_in_any_language.get(text, "")
-        )
+        others = reversed(self._references.get(text, {}).values())
+        return self.texts_by_id[text].source or self.reference_of(text, language) or next(others, "")
 
     def translations_of(self, text: str, language: str) -> tuple[Translation, ...]:
         return self._translations.get((text, language), ())
@@ -306,21 +303,17 @@ class Study(Frozen):
     @cached_property
     def _questions(self) -> dict[tuple[str, str], tuple[AnyQuestion, ...]]:
         choices = by_text(self.questions)
-        mixed = {pair: _among(gaps, choices.get(pair, ())) for pair, gaps in self._gaps.items()}
+        mixed = {pair: _among(gaps, choices.get(pair, ())) for pair, gaps in by_text(self.gaps).items()}
         return {**choices, **mixed}
 
     @cached_property
-    def _gaps(self) -> dict[tuple[str, str], tuple[Gap, ...]]:
-        return by_text(self.gaps)
-
-    @cached_property
-    def _references(self) -> dict[tuple[str, str], str]:
-        rows = (row for row in self.translations if row.system == self.settings.reference)
-        return {(row.text, row.language): row.translation for row in rows}
-
-    @cached_property
-    def _references_in_any_language(self) -> dict[str, str]:
-        return {text: reference for (text, _), reference in self._references.items()}
+    def _references(self) -> dict[str, dict[str, str]]:
+        """By text, then language."""
+        found = defaultdict[str, dict[str, str]](dict)
+        for row in self.translations:
+            if row.system == self.settings.reference:
+                found[row.text][row.language] = row.translation
+        return found
 
     @cached_property
     def _served(self) -> tuple[Translation, ...]:

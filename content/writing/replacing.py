@@ -21,28 +21,22 @@ def replacing(out: Path, names: Sequence[str], *, private: bool = False) -> Iter
     replaces, unless it is `private`.
     """
     out.mkdir(parents=True, exist_ok=True)
-    with _scratch_folder(out) as scratch:
-        try:
-            yield scratch
-            for name in names:
-                _prepare(scratch / name, out / name, private)
-        except OSError as error:
-            where = error.filename if error.filename and scratch.name not in str(error.filename) else out
-            raise Refusal(f"Nothing was written or replaced. {where}: {error.strerror}.") from None
-        for name in names:
-            if (new := scratch / name).exists():
-                new.replace(out / name)
-            else:
-                (out / name).unlink(missing_ok=True)
-
-
-@contextmanager
-def _scratch_folder(out: Path) -> Iterator[Path]:
     scratch = out / f".matura-{secrets.token_hex(4)}"
     # On Windows, a private folder's files inherit no permissions from `out`, and stay so when they move.
     scratch.mkdir(0o777 if sys.platform == "win32" else 0o700)
     try:
         yield scratch
+        for name in names:
+            _prepare(scratch / name, out / name, private)
+    except OSError as error:
+        where = error.filename if error.filename and scratch.name not in str(error.filename) else out
+        raise Refusal(f"Nothing was written or replaced. {where}: {error.strerror}.") from None
+    else:
+        for name in names:
+            if (new := scratch / name).exists():
+                new.replace(out / name)
+            else:
+                (out / name).unlink(missing_ok=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -179,4 +179,4 @@ def test_a_corrected_reference_is_a_harmless_change():
         for row in old.translations
     ]
     [change] = differences(old, old.replaced(translations=rows))
-    assert (change.kind, str(change)) == (ChangeKind.HARMLESS, "reference of t1: changed")
+    assert (change.kind, str(change)) == (ChangeKind.HARMLESS, "translation of t1 by human: changed")

@@ -199,7 +199,7 @@ def test_other_warnings(tmp_path, material, settings, column, told):
 @pytest.mark.parametrize(
     ("settings", "needed"),
     [
-        ({}, None),
+        ({}, 4),
         ({"readers_per_cell": 10}, 40),
         ({"readers_per_cell": 10, "texts_per_participant": 5}, 20),
         ({"readers_per_cell": 10, "no_text_readers": 3}, 46),
