@@ -104,9 +104,9 @@ def find_inputs(path: Path, problems: ProblemList) -> Inputs:
     inputs = Inputs(path)
     for spec in specs.ALL:
         named = [holder for holder in inputs.holders if holder.title == spec.name]
-        rivals = [*named, inputs.toml] if inputs.toml and spec is specs.SETTINGS else named
-        if len(rivals) > 1:
-            names = first_few([one.name for one in rivals], " and ")
+        toml = [inputs.toml.name] if inputs.toml and spec is specs.SETTINGS else []
+        if len(rivals := [*(holder.name for holder in named), *toml]) > 1:
+            names = first_few(rivals, " and ")
             problems.error(inputs.name, f"holds {names}; keep one, so that it is clear which counts")
         elif named:
             with problems.catching():
