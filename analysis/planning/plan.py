@@ -90,14 +90,6 @@ class Plan:
         return self.planner.power(readers, self.difference, single_look=single_look)
 
     @property
-    def source(self) -> str:
-        """Where the variances come from."""
-        if pilot := self.planner.variances.pilot:
-            by = " by simulated readers" if pilot.simulated else ""
-            return f"a pilot of {pilot.sittings:,} sittings{by}"
-        return self.design.spread.source
-
-    @property
     def steps(self) -> range:
         """Round numbers of readers, up to about twice what is needed, if any number would do."""
         rough = max(1, (self.readers_needed or 500) / 5)
@@ -126,7 +118,9 @@ class Plan:
         """Draw the power curve as PNG and PDF in the folder `out`. Returns the PNG's path."""
         from analysis.figures.pictures import render
 
-        pictures = render(_PowerCurve(self), ("png", "pdf"), f"Variances from {self.source}")
+        pictures = render(
+            _PowerCurve(self), ("png", "pdf"), f"Variances from {self.planner.variances.source}"
+        )
         with replacing(Path(out), ["power-curve.png", "power-curve.pdf"]) as scratch:
             for extension, picture in pictures.items():
                 (scratch / f"power-curve.{extension}").write_bytes(picture)

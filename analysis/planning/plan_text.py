@@ -234,11 +234,11 @@ def _within_reach(plan: "Plan", goals: list["Plan"]) -> Iterator[str]:
 
 
 def _basis(plan: "Plan") -> Iterator[str]:
-    similar = "texts like " if plan.design.over_texts else ""
+    similar, variances = "texts like " if plan.design.over_texts else "", plan.planner.variances
     yield (
         "Power is the chance of success. Readers are those who finish, so recruit more. The plan is for a "
         f"claim about {similar}{these_texts(plan.design.shared_texts)}. How much scores vary is taken from "
-        f"{plan.source}{'' if plan.planner.variances.pilot else '; --pilot measures yours'}. "
+        f"{variances.source}{'' if variances.pilot_df else '; --pilot measures yours'}. "
         "--minutes plans for a session of another length."
     )
 
@@ -357,12 +357,10 @@ def _variances(plan: "Plan") -> Iterator[str]:
     yield (
         f"Scores average {percent(variances.score)}. Their standard deviation is {within} points among "
         f"readers of one translation, and a system's luck with a text adds {between}. "
-        f"Those figures come from {plan.source}."
+        f"Those figures come from {variances.source}."
     )
-    if pilot := variances.pilot:
-        error = percent(math.sqrt(2 / pilot.df))
+    if variances.pilot_df:
+        error = percent(math.sqrt(2 / variances.pilot_df))
         yield f"The power allows for the pilot's own error: about {error} of the readers needed."
-        if not pilot.measured_texts and design.texts != 1:
-            yield "The pilot could not measure luck with a text; a typical value stands in."
-        if not pilot.measured_readers and design.texts_each != 1:
-            yield "The pilot could not measure how steady a reader is; a typical value stands in."
+    if variances.unmeasured:
+        yield f"The pilot could not measure {' or '.join(variances.unmeasured)}; typical values stand in."

@@ -67,8 +67,8 @@ class Planner:
             wider = critical_value(strictest, df, share) * np.sqrt(between * _spread(df)[_APART])
             threshold = np.maximum(threshold, wider)
         # A pilot may misjudge the spread, which costs power.
-        pilot = self.variances.pilot
-        seen = difference * np.sqrt(_spread(pilot.df))[:, None] if pilot else difference
+        pilot_df = self.variances.pilot_df
+        seen = difference * np.sqrt(_spread(pilot_df))[:, None] if pilot_df else difference
         return float(special.ndtr((seen - threshold) / np.sqrt(actual)).mean())
 
     def spent(self, readers: int, difference: float) -> float:
@@ -198,10 +198,8 @@ class RacePlanner(Planner):
         lead = _critical(df, level, MIN_DF) * np.sqrt(np.maximum(reported * self._drawn_spread(df, 0), floor))
         if design.over_texts:
             df = np.minimum(design.shared_texts * np.minimum(fill, 1), design.documents) - 1
-            over_texts = _critical(df, level, MIN_SHARED_TEXTS - 1) * np.sqrt(
-                between * self._drawn_spread(df, 1)
-            )
-            lead = np.maximum(lead, over_texts)
+            error = np.sqrt(between * self._drawn_spread(df, 1))
+            lead = np.maximum(lead, _critical(df, level, MIN_SHARED_TEXTS - 1) * error)
         return np.sqrt(actual / 2), lead
 
     def _drawn_spread(self, df: Floats, test: int) -> Floats:
@@ -226,10 +224,10 @@ class RacePlanner(Planner):
     @cached_property
     def _draws(self) -> tuple[Floats, Floats]:
         """Errors by round, system and race; and for each race, how far a pilot misjudged the spread."""
-        rng, pilot = np.random.default_rng(0), self.variances.pilot
+        rng, df = np.random.default_rng(0), self.variances.pilot_df
         # Each race has its mirror image, which steadies the mean.
         half = rng.normal(size=(ROUNDS + 1, self.design.competitors, _RACES // 2))
-        misjudged = np.sqrt(pilot.df / rng.chisquare(pilot.df, _RACES)) if pilot else np.ones(_RACES)
+        misjudged = np.sqrt(df / rng.chisquare(df, _RACES)) if df else np.ones(_RACES)
         return np.concatenate([half, -half], axis=2), misjudged
 
 

@@ -106,8 +106,8 @@ def _size(plan: "Plan") -> Iterator[str]:
     if study.settings.goal is Goal.BEST and plan.design.competitors > 2:
         gaps = [points(times * plan.difference) for times in plan.behind or (1,)]
         yield f"This takes the other systems to be {listed(gaps, len(gaps))} behind."
-    score = percent(plan.planner.variances.score)
-    yield f"It rests on an average score of {score}, and on variances from {plan.source}."
+    variances = plan.planner.variances
+    yield f"It rests on a mean score of {percent(variances.score)}, and variances from {variances.source}."
 
 
 def _stopping(study: Study) -> Iterator[str]:

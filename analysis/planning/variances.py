@@ -1,7 +1,7 @@
 """How much scores vary: by the model of simulated readers, or as measured in a pilot."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,32 +22,24 @@ _MIN_DF = 10
 
 
 @dataclass(frozen=True)
-class Pilot:
-    """What a pilot measured. Whatever it could not is taken from the model."""
-
-    sittings: int
-    df: int
-    measured_readers: bool
-    measured_texts: bool
-    simulated: bool
-
-
-@dataclass(frozen=True)
 class Variances:
     """Parts of a score's variance, around a mean of `score`.
 
     A reader's part follows them from text to text, and a sitting's holds for all its answers.
     `system_text` and `system_question` are interactions:
     how much better or worse a system does on one text or question. More readers do not average them away.
+    `source` says where the figures come from. A pilot leaves what is `unmeasured` as the model has it.
     """
 
+    source: str
     score: float
     reader: float
     answer: float
     system_text: float
     system_question: float
-    pilot: Pilot | None = None
     sitting: float = 0
+    pilot_df: int | None = None
+    unmeasured: tuple[str, ...] = ()
 
     def within_cell(self, questions: float) -> float:
         return self.reader + self.sitting + self.answer / questions
@@ -79,7 +71,7 @@ def assumed(
     shared = partial(_covariance, score, item + person)
     answer = score * (1 - score) - shared(item) - shared(person)
     sitting = shared(person) - shared(reader)
-    return Variances(score, shared(reader), answer, system_text, system_question, sitting=sitting)
+    return Variances(spread.source, score, shared(reader), answer, system_text, system_question, sitting)
 
 
 def _of_contrast_questions(score: float, systems: int) -> Variances:
@@ -90,8 +82,8 @@ def _of_contrast_questions(score: float, systems: int) -> Variances:
     scale = score * (1 - score) / (CONTRAST.score * (1 - CONTRAST.score))
     reader = _covariance(RIGHT_IF_SOUND, CONTRAST.reader**2, CONTRAST.reader**2)
     answer = RIGHT_IF_SOUND * (1 - RIGHT_IF_SOUND) - reader
-    system_text, system_question = 0.005, 0.026 + 0.186 / min(systems, 6)
-    return Variances(score, scale * reader, scale * answer, scale * system_text, scale * system_question)
+    system_text, system_question = scale * 0.005, scale * (0.026 + 0.186 / min(systems, 6))
+    return Variances(CONTRAST.source, score, scale * reader, scale * answer, system_text, system_question)
 
 
 def _covariance(score: float, total: float, common: float) -> float:
@@ -140,14 +132,16 @@ def measured(scores: pd.DataFrame, *, simulated: bool, spread: Spread = QUESTION
     else:
         reader = float(np.clip(persistence * len(y) / df, 0, within))
     scale = 1 if between is None else between / model.between_cells(questions)
-    return replace(
-        model,
-        reader=reader,
-        sitting=0,
+    optional = {"luck with a text": between, "how steady a reader is": persistence}
+    return Variances(
+        f"a pilot of {len(y):,} sittings{' by simulated readers' if simulated else ''}",
+        model.score,
+        reader,
         answer=(within - reader) * questions,
         system_text=model.system_text * scale,
         system_question=model.system_question * scale,
-        pilot=Pilot(len(y), df, persistence is not None, between is not None, simulated),
+        pilot_df=df,
+        unmeasured=tuple(name for name, figure in optional.items() if figure is None),
     )
 
 

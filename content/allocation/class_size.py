@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from content import limits
 from content.model.timing import JOINING_MINUTES, usual_seconds
@@ -13,21 +13,13 @@ from content.text.phrases import counted
 MOST_CONTRAST_QUESTIONS = 4
 
 
-@dataclass(frozen=True)
-class ClassSize:
+class ClassSize(NamedTuple):
     """`texts` is how many to draw, with those on which the systems will turn out to agree."""
 
-    readers: int
     texts: int
     texts_each: int
     minutes: int
-
-    @property
-    def note(self) -> str:
-        return (
-            f"For {counted(self.readers, 'reader')}: {counted(self.texts, 'text')}, "
-            f"of which each person reads {self.texts_each:,}, in about {counted(self.minutes, 'minute')}."
-        )
+    note: str
 
 
 def fit_class(readers: int, minutes: float, systems: int, lengths: Sequence[float]) -> ClassSize:
@@ -54,7 +46,9 @@ def fit_class(readers: int, minutes: float, systems: int, lengths: Sequence[floa
     available = min(len(lengths), limits.TEXTS)
     each = max(1, min(fitting, math.floor(available * served)))
     texts = min(available, math.ceil(readers * each // systems / served))
-    return ClassSize(readers, texts, each, math.ceil(JOINING_MINUTES + each * seconds / 60))
+    taken = math.ceil(JOINING_MINUTES + each * seconds / 60)
+    note = f"For {counted(readers, 'reader')}: {counted(texts, 'text')}, of which each person reads {each:,}"
+    return ClassSize(texts, each, taken, f"{note}, in about {counted(taken, 'minute')}.")
 
 
 def texts_in(minutes: float, seconds_each: float) -> int:

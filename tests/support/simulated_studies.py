@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.stats.deciding import decide
 from analysis.stats.rules import Rules
-from content.allocation.balance import Balance
+from content.allocation.allocator import Balance
 from content.model.settings import Settings
 from content.model.study import Study, Text, Translation
 from content.questions.multiple_choice import MultipleChoice

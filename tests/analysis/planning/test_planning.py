@@ -9,7 +9,7 @@ from analysis.data.importing import read_answers
 from analysis.planning.design import Design
 from analysis.planning.planner import Planner
 from analysis.planning.reader_model import ReaderModel
-from analysis.planning.variances import Pilot, Variances, assumed, from_pilot
+from analysis.planning.variances import Variances, assumed, from_pilot
 from content.model.study import Study
 from content.problems import Refusal
 from planned_sizes import readers_needed
@@ -29,7 +29,7 @@ def without(study, dropped):
 
 def test_two_groups_have_the_power_of_a_textbook_t_test():
     # Scores of 45% and 55% have 0.99 of the variance at 50%.
-    variances = Variances(score=0.5, reader=0.04 / 0.99, answer=0, system_text=0, system_question=0)
+    variances = Variances("", score=0.5, reader=0.04 / 0.99, answer=0, system_text=0, system_question=0)
     plan = Planner(Design(shaped_study(1, 2, 5)), variances)
     assert plan.power(128, 0.1) == pytest.approx(stats.nct.sf(stats.t.ppf(0.975, 126), 126, 8**0.5), abs=1e-3)
     assert plan.readers_for(0.1) == 128
@@ -115,7 +115,7 @@ def simulated(texts, readers, texts_each):
 
 def test_a_large_pilot_recovers_the_variances_of_the_readers_that_made_it(tmp_path):
     found, truth = pilot(tmp_path, simulated(150, 1000, 5)), assumed(150, 5, 0.6)
-    assert (found.pilot.measured_readers, found.pilot.measured_texts) == (True, True)
+    assert found.unmeasured == ()
     assert found.answer == pytest.approx(truth.answer, rel=0.1)
     assert found.reader == pytest.approx(truth.reader, rel=0.2)
     assert found.between_cells(5) == pytest.approx(truth.between_cells(5), rel=0.4)
@@ -123,16 +123,13 @@ def test_a_large_pilot_recovers_the_variances_of_the_readers_that_made_it(tmp_pa
 
 def test_a_small_pilot_does_not_pass_noise_off_as_luck_with_texts(tmp_path):
     found = pilot(tmp_path, simulated(6, 40, 1))
-    assert not found.pilot.measured_texts
+    assert "luck with a text" in found.unmeasured
     assert found.between_cells(5) == pytest.approx(assumed(6, 5, found.score).between_cells(5))
 
 
 def test_a_small_pilot_s_uncertainty_is_paid_for_in_readers():
     plan = planner(1, 2, 5)
-    small, large = (
-        replace(plan, variances=replace(plan.variances, pilot=Pilot(df + 2, df, False, False, False)))
-        for df in (10, 10_000)
-    )
+    small, large = (replace(plan, variances=replace(plan.variances, pilot_df=df)) for df in (10, 10_000))
     # The noncentral t's quantile takes the place of the two normal ones.
     z = stats.norm.ppf([0.975, 0.8])
     more = (stats.nct.ppf(0.8, 10, z[0]) / z.sum()) ** 2
@@ -144,7 +141,8 @@ def test_an_exported_pilot_counts_though_it_is_not_scored(tmp_path):
     scores = simulated(1, 30, 1)
     found = pilot(tmp_path, scores, kind="pilot", scored=0)
     assert found.within_cell(5) == pytest.approx(scores.groupby("system")["score"].var().mean())
-    assert (found.pilot.sittings, found.pilot.df, found.pilot.measured_texts) == (30, 27, False)
+    assert (found.source, found.pilot_df) == ("a pilot of 30 sittings", 27)
+    assert "luck with a text" in found.unmeasured
 
 
 @pytest.mark.parametrize("readers", [3, 14])

@@ -4,7 +4,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from content.allocation.balance import Balance
+from content.allocation.allocator import Balance
 from content.model.study import Cell, Study
 from small_studies import edited, small_study
 
