@@ -60,10 +60,13 @@ def reply_to(request):
     return lines_of(draft for ask in asks_in(request) for draft in drafts_on(ask))
 
 
-def answer_requests(study):
+def omissions_for(request):
     """For any texts: one question on each, by which its first translation leaves something out."""
+    omission = {"misleads": [{"translation": 1, "words": ""}]}
+    return lines_of(drafts_on(ask | {"translations": {}}, 1)[0] | omission for ask in asks_in(request))
+
+
+def answer_requests(study):
     for request in study.glob("drafting/request-*.txt"):
-        asks = asks_in(request.read_text("utf-8"))
-        omission = {"misleads": [{"translation": 1, "words": ""}]}
-        drafts = (drafts_on(ask | {"translations": {}}, 1)[0] | omission for ask in asks)
-        request.with_name(request.name.replace("request", "reply")).write_text(lines_of(drafts), "utf-8")
+        reply = request.with_name(request.name.replace("request", "reply"))
+        reply.write_text(omissions_for(request.read_text("utf-8")), "utf-8")
