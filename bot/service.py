@@ -14,8 +14,7 @@ from bot.channels.web.reach import for_the_room
 from bot.research import access, lifecycle, revising, router
 from bot.research.context import Context
 from bot.research.jobs import keep_working
-from bot.research.request import heading_of
-from bot.research.wording import bullets, messages, say
+from bot.research.wording import bullets, heading_of, messages, say
 from bot.runtime.channel import Channel, run_together
 from bot.runtime.clock import Clock
 from bot.runtime.dispatch import Dispatcher, ResearchSide

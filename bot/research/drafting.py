@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from pathlib import PureWindowsPath
 
 from bot.conversation.cards import paragraphs
-from bot.research.commands.authoring import DRAFT_WORDS
+from bot.research.orders import DRAFT_WORDS
 from bot.research.wording import say
 from content.authoring import exchange
 from content.authoring.draft_check import PAGE, check_page, without_drafts

@@ -3,95 +3,105 @@
 import asyncio
 import pickle
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bot.conversation.events import UNADDRESSED
-from bot.conversation.outgoing import Message
-from bot.research import copies, racing
-from bot.research.commands import authoring, recruiting, uploads
-from bot.research.context import Context
-from bot.research.orders import Outcome, WorkOrder, failure, saying
-from bot.research.request import heading_of
-from bot.research.status import status_text
+from bot.conversation.outgoing import NOBODY, Holding, Message
+from bot.research import racing
+from bot.research.context import Context, Request
+from bot.research.deletions import SAVEABLE
+from bot.research.status import status_messages
 from bot.research.wording import messages, say
-from bot.runtime.engine import Engine
+from bot.runtime.engine import Engine, Transaction
 from bot.runtime.incidents import Incidents, log
-from bot.store import tasks
-from bot.store.connection import StoreUnavailable, connect
-from bot.store.studies import revision
-from bot.store.tasks import Job, JobKind, Queue
-from content.model.study import Study
-from content.problems import Refusal
+from bot.store import studies, tasks
+from bot.store.connection import StoreUnavailable
+from bot.store.tasks import QUEUES, Job, JobKind
 
 _LONGEST_JOB_SECONDS = 15 * 60
 _WORKER_TRIES = 2
 _PAUSE_SECONDS = 1
+# What any other kind of job sends is taken to hold the data of its study's readers.
+_WITHOUT_READERS = {JobKind(name) for name in ("status", "look", "check", "new", "edit", "draft", "gaps")}
 
 
-class _Begun(NamedTuple):
-    """A job, and how its study stood when it began."""
-
-    id: int
+class WorkOrder(NamedTuple):
     job: Job
-    erasures: int
-    revision: str
+    database: Path
+    upload: bytes = b""
+
+
+class Outcome(NamedTuple):
+    # They go to each of the job's chats.
+    messages: list[Message]
+    # What the bot does next for the researcher who asked, such as storing their study.
+    then: Callable[[Request], Awaitable[None]] | None = None
+    look: racing.TakenLook | None = None
+
+
+def saying(text: str, *files: Message, heading: str = "") -> Outcome:
+    return Outcome([*messages(UNADDRESSED, text, heading), *files])
+
+
+def failure(job: Job, cause: str) -> Outcome:
+    if job.task is JobKind.LOOK:
+        return saying(say("look_failed", study=job.study, round=job.round, cause=cause))
+    if job.task is JobKind.REVIEW and job.words:
+        return saying(say("review_stopped", study=job.study, cause=cause))
+    subject = job.upload.name if job.upload else job.study
+    return saying(say("job_failed", job=say(f"job_{job.task}", subject=subject), cause=cause))
 
 
 async def keep_working(engine: Engine, database: Path, incidents: Incidents) -> None:
-    async def work_through(queue: Queue) -> None:
+    async def work_through(queue: set[JobKind]) -> None:
         while True:
             engine.job_wanted.clear()
             try:
-                async with engine.lock:
-                    begun = await _begin(engine, queue)
-                if begun is None:
-                    await engine.job_wanted.wait()
-                else:
-                    await _do(engine, begun, database, incidents)
+                await _do_next(engine, queue, database, incidents)
             except StoreUnavailable as error:
                 incidents.note(f"Could not finish a report yet: {error}")
                 await asyncio.sleep(5)
 
     async with asyncio.TaskGroup() as queues:
-        for queue in Queue:
+        for queue in QUEUES:
             queues.create_task(work_through(queue))
 
 
-async def _begin(engine: Engine, queue: Queue) -> _Begun | None:
-    if not (found := await tasks.next_job(engine.db, queue)):
-        return None
+async def _do_next(engine: Engine, queue: set[JobKind], database: Path, incidents: Incidents) -> None:
+    async with engine.lock:
+        found = await tasks.next_job(engine.db, queue)
+    if found is None:
+        await engine.job_wanted.wait()
+        return
     id, job = found
-    state = engine.world.studies.get(job.study) if job.task in copies.ONLY_COPIES else None
-    return _Begun(id, job, engine.erasures[job.study], await revision(engine.db, state) if state else "")
+    erasures, card = engine.erasures[job.study], ""
+    if job.task in (JobKind.EXPORT, JobKind.PAYMENTS) and (state := engine.world.studies.get(job.study)):
+        async with engine.lock:
+            card = f"{SAVEABLE}{job.study} {job.task} {await studies.revision(engine.db, state)}"
 
+    async def finish(outcome: Outcome) -> None:
+        async with engine.transaction() as tx:
+            # If it may hold what was erased meanwhile, it stays in the queue, and is done again.
+            if engine.erasures[job.study] == erasures or job.task in _WITHOUT_READERS:
+                await tasks.finish_job(tx.db, id)
+                await _deliver(tx, job, outcome, card)
 
-async def _do(engine: Engine, begun: _Begun, database: Path, incidents: Incidents) -> None:
-    work = _status if begun.job.task is JobKind.STATUS else _outcome
     try:
-        await _deliver(engine, begun, await work(engine, begun.job, database))
+        await finish(await _outcome(engine, job, database))
     except StoreUnavailable:
         raise
     except Exception as error:
-        incidents.note_bug(f"finish a {begun.job.task}", error)
-        await _deliver(engine, begun, failure(begun.job, type(error).__name__))
-
-
-async def _status(engine: Engine, job: Job, database: Path) -> Outcome:
-    """It counts on a connection of its own, outside the lock that readers' taps wait for."""
-    if not (state := engine.world.studies.get(job.study)):
-        return Outcome([])
-    async with connect(database) as db:
-        await db.run("BEGIN")
-        text = await status_text(db, state, engine.world.allocator(state), engine.clock.now())
-    [chat] = job.chats
-    first, *rest = messages(chat, text, heading_of(state), recruiting.next_steps(state, in_group=chat.group))
-    return Outcome([replace(first, edits=job.edits), *rest])
+        incidents.note_bug(f"finish a {job.task}", error)
+        await finish(failure(job, type(error).__name__))
 
 
 async def _outcome(engine: Engine, job: Job, database: Path) -> Outcome:
+    if job.task is JobKind.STATUS:
+        return Outcome(await status_messages(engine, job, database))
     upload: bytes | None = b""
     if job.upload:
         # If the channel that brought the file is not running, the file cannot be had.
@@ -99,11 +109,10 @@ async def _outcome(engine: Engine, job: Job, database: Path) -> Outcome:
         upload = await channel.download(job.upload) if channel else None
     if upload is None:
         return failure(job, say("cause_download"))
-    editions = tuple(state.edition for state in authoring.worked_on(job, list(engine.world.studies.values())))
     try:
         async with asyncio.timeout(_LONGEST_JOB_SECONDS):
             for _ in range(_WORKER_TRIES):
-                if outcome := await in_another_process(WorkOrder(job, database, upload, editions)):
+                if outcome := await in_another_process(WorkOrder(job, database, upload)):
                     return outcome
                 # The signal that ended it may be stopping the bot too, which leaves the job to the next run.
                 await asyncio.sleep(_PAUSE_SECONDS)
@@ -144,37 +153,29 @@ async def in_another_process(order: WorkOrder) -> Outcome | None:
     return outcome
 
 
-async def _deliver(engine: Engine, begun: _Begun, outcome: Outcome) -> None:
-    job = begun.job
-    async with engine.transaction() as tx:
-        if engine.erasures[job.study] != begun.erasures and job.task not in copies.WITHOUT_READERS:
-            # It may hold what was erased meanwhile, so it stays in the queue, and is done again.
-            return
-        await tasks.finish_job(tx.db, begun.id)
-        if outcome.look:
-            await racing.act_on(Context(tx), job.study, outcome.look)
-        if outcome.study and outcome.replaces is not None:
-            context = Context(tx, engine.researchers.get(job.chats[0]))
-            outcome = await _put_in_place(context, outcome.study, outcome.replaces, outcome.messages)
-        # Access may have been taken away while the job waited.
-        for chat in (chat for chat in job.chats if chat.group or chat in engine.researchers):
-            for message in copies.labelled(Context(tx), job, outcome.messages, begun.revision):
-                Context(tx, routes=job.routes).send(replace(message, chat=chat))
-            if outcome.awaits_audience and job.upload:
-                await uploads.await_audience(Context(tx), engine.researchers[chat], job.upload)
-            if outcome.study:
-                context = Context(tx, engine.researchers[chat])
-                try:
-                    await uploads.store(context, chat, outcome.study)
-                except Refusal as refusal:
-                    context.tell(chat, str(refusal))
+async def _deliver(tx: Transaction, job: Job, outcome: Outcome, card: str) -> None:
+    """`card` marks a file that may become the only copy."""
+    context = Context(tx, routes=job.routes)
+    if outcome.look:
+        await racing.act_on(context, job.study, outcome.look)
+    told = [replace(message, holds=_holding(context, job, message)) for message in outcome.messages]
+    # An export's last file holds all the others.
+    if card and told[-1].attachment:
+        told[-1] = replace(told[-1], card=card)
+    # Access may have been taken away while the job waited.
+    for chat in (chat for chat in job.chats if chat.group or chat in context.everyone):
+        for message in told:
+            context.send(replace(message, chat=chat))
+        if outcome.then:
+            await Request(tx, context.everyone[chat], chat=chat).run(outcome.then)
 
 
-async def _put_in_place(context: Context, study: Study, version: int, told: list[Message]) -> Outcome:
-    """What the job has to say is sent only if its work is stored."""
-    try:
-        state = await authoring.put_in_place(context, study, version)
-    except Refusal as refusal:
-        return saying(str(refusal))
-    stored = messages(UNADDRESSED, uploads.stored_text(state), buttons=recruiting.next_steps(state))
-    return Outcome(told if study.is_unfinished else told + stored)
+def _holding(context: Context, job: Job, message: Message) -> Holding:
+    state, file = context.tx.world.studies.get(job.study), message.attachment
+    if state is None or job.task in _WITHOUT_READERS:
+        return NOBODY
+    # Figures and summaries give totals, but a summary may quote a word that readers typed.
+    if file.photo if file else not state.study.question_kind.needs_review:
+        return NOBODY
+    command = JobKind.REPORT if job.task in (JobKind.DIGEST, JobKind.PILOT) else job.task
+    return context.all_readers(job.study, f"{command} {job.study}", identifies=job.task is JobKind.PAYMENTS)

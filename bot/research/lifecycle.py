@@ -13,10 +13,9 @@ from bot.conversation.timers import seconds_held
 from bot.conversation.world import Phase, StudyState, World
 from bot.research import racing
 from bot.research.context import Context
-from bot.research.wording import button, say
+from bot.research.wording import button, refusal, say
 from bot.runtime.clock import roughly
 from bot.store import people, researchers, studies, tasks
-from bot.store.researchers import AuditEntry
 from bot.store.tasks import Job, JobKind, Route
 from content.model.race import ROUNDS
 from content.model.study import Study
@@ -37,7 +36,7 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 async def add(context: Context, study: Study) -> StudyState:
     edition = await studies.add_edition(context.tx.db, study)
     state = StudyState(edition, planned_sittings=study.planned_sittings, first_version=edition.version)
-    return await context.put(state, AuditEntry("add", subject=study.digest))
+    return await context.put(state, "add", study.digest)
 
 
 def offer_to_refill(context: Context, state: StudyState) -> tuple[str, Keyboard]:
@@ -84,20 +83,20 @@ async def stop_readers(context: Context, state: StudyState, but_on: Container[st
 
 def check_finished(state: StudyState) -> None:
     if state.study.is_unfinished:
-        raise Refusal(say("unfinished", study=state.name))
+        raise refusal("unfinished", study=state.name)
 
 
 def check_can_open(context: Context, state: StudyState) -> None:
     check_finished(state)
     world = context.tx.world
     if state.unlinked:
-        raise Refusal(say("open_unlinked", study=state.name))
+        raise refusal("open_unlinked", study=state.name)
     if state.is_won:
-        raise Refusal(say("race_over", study=state.name))
+        raise refusal("race_over", study=state.name)
     if is_overdue(state, world.wall):
-        raise Refusal(say("open_overdue", study=state.name))
+        raise refusal("open_overdue", study=state.name)
     if state.phase is Phase.CLOSED and world.allocator(state).is_filled:
-        raise Refusal(say("open_filled", study=state.name))
+        raise refusal("open_filled", study=state.name)
 
 
 async def open_study(context: Context, state: StudyState) -> str:
@@ -117,19 +116,18 @@ async def _reopen(context: Context, state: StudyState, phase: Phase) -> None:
         reached_plan=False,
         settled=False,
     )
-    await context.put(opened, AuditEntry("open"))
+    await context.put(opened, "open")
 
 
 async def end_pilot(context: Context, state: StudyState) -> None:
-    await context.put(replace(state, phase=Phase.DRAFT), AuditEntry("end pilot"))
+    await context.put(replace(state, phase=Phase.DRAFT), "end pilot")
     await _report_on_pilot(context, state)
 
 
 async def _report_on_pilot(context: Context, state: StudyState) -> None:
     await tasks.drop_pilot_report(context.tx.db, state.name)
-    await context.order(
-        Job(JobKind.PILOT, tuple(context.everyone), state.name, say("pilot_heading", study=state.name))
-    )
+    heading = say("pilot_heading", study=state.name)
+    await context.order(Job(JobKind.PILOT, tuple(context.everyone), state.name, heading))
 
 
 async def close_finished(context: Context) -> None:
@@ -153,9 +151,10 @@ async def close_finished(context: Context) -> None:
                 await end_pilot(context, state)
             continue
         if state.phase is not Phase.CLOSED and (filled or is_overdue(state, world.wall)):
-            entry = AuditEntry("close") if filled else _closing_at_date(state)._replace(reason=state.phase)
             closed = replace(state, phase=Phase.CLOSED, reached_plan=not state.replanned)
-            state = await context.put(closed, entry)
+            # With the date and the phase that it had, a closing by a wrong clock can be undone.
+            date = "" if filled else str(state.study.settings.closes_at)
+            state = await context.put(closed, "close", date, state.phase)
         if state.phase is Phase.CLOSED and quiet:
             await _settle(context, state, filled=filled)
 
@@ -169,17 +168,13 @@ async def _give_up_on_unreachable(context: Context, state: StudyState) -> None:
         await stop_readers(context, state, but_on=engine.channels)
 
 
-def _closing_at_date(state: StudyState) -> AuditEntry:
-    return AuditEntry("close", state.name, str(state.study.settings.closes_at))
-
-
 async def _undo_early_closing(context: Context, state: StudyState) -> None:
     """For a study that closed at its date while the clock was ahead, once the clock is right again."""
     dated = state.phase is Phase.CLOSED and state.study.settings.closes_at
     if not dated or is_overdue(state, context.tx.world.wall) or state.unlinked or state.is_won:
         return
     last = await researchers.last_of(context.tx.db, state.name, ("open", "close"))
-    if last and last._replace(reason="") == _closing_at_date(state):
+    if last and last.subject == str(state.study.settings.closes_at):
         await _reopen(context, state, Phase(last.reason))
         context.tell_everyone(say("closed_too_soon", study=state.name, phase=say(f"phase_{last.reason}")))
 
@@ -191,9 +186,8 @@ async def _settle(context: Context, state: StudyState, *, filled: bool) -> None:
         return
     await context.put(replace(state, settled=True, reached_plan=reached))
     # Every researcher gets their own copy, so a group needs no fallback.
-    groups = tuple(
-        Route(one.chat, one.thread) for one in await tasks.digests(context.tx.db) if one.chat.group
-    )
+    digests = await tasks.digests(context.tx.db)
+    groups = tuple(Route(one.chat, one.thread) for one in digests if one.chat.group)
     overdue = is_overdue(state, context.tx.world.wall)
     intro = say("closed_at_plan" if filled else "closed_at_date" if overdue else "closed_by_hand")
     if state.is_won:

@@ -1,59 +1,77 @@
-"""What passes between the bot and the process that does a job."""
+"""The commands that only order a job: /new, /edit, /draft, /gaps, /report, /export and /payments."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-from bot.conversation.events import UNADDRESSED
-from bot.conversation.outgoing import Message
-from bot.conversation.world import Edition
-from bot.research.wording import messages, say
+from bot.conversation.world import Phase, StudyState
+from bot.research.context import Request
+from bot.research.lifecycle import free_name
+from bot.research.wording import button, say
+from bot.store import disclosures, researchers
+from bot.store.researchers import AuditEntry
 from bot.store.tasks import Job, JobKind
-from content.model.race import Look
-from content.model.study import Study
 
 STARTER = "study"
 TEMPLATES = (STARTER, "contrast", "steps", "es-en", "gaps")
+DRAFT_WORDS = ("drop", "model", "again", "source-only", "contrast")
 
 
-@dataclass(frozen=True)
-class WorkOrder:
-    job: Job
-    database: Path
-    upload: bytes = b""
-    # The stored studies that the job may add questions or gaps to.
-    editions: tuple[Edition, ...] = ()
+async def new(request: Request) -> None:
+    template = " ".join(request.words).lower()
+    if template not in TEMPLATES:
+        lines = [f"• {name}: {say(f'template_{name}')}" for name in TEMPLATES]
+        options = [button(name, request.command, name) for name in TEMPLATES]
+        raise request.ask("\n\n".join(lines), options, heading=say("new_heading"))
+    # Under the name of a stored study or a colleague's workbook, it would come back as a version of that.
+    theirs = await researchers.names_given_to_others(request.tx.db, request.researcher)
+    name = free_name(f"my-{template}", theirs | set(request.tx.world.studies))
+    await order(request, Job(JobKind.NEW, (request.chat,), name, template=template))
 
 
-@dataclass(frozen=True)
-class TakenLook:
-    look: Look
-    # Some of its readers are simulated.
-    simulated: bool
-    # It leaves one system, but after a correction the earlier looks do not lead to that winner.
-    overturned: bool
+async def edit(request: Request) -> None:
+    await order(request, Job(JobKind.EDIT, (request.chat,), request.study().name))
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """The messages go to each of the job's chats. `study` is an upload that passed its check."""
-
-    messages: list[Message]
-    study: Study | None = None
-    # The stored version that `study` was made from, if it is no upload.
-    replaces: int | None = None
-    look: TakenLook | None = None
-    # The upload holds documents, and the researcher has been asked who will read them.
-    awaits_audience: bool = False
+async def draft(request: Request) -> None:
+    state = request.study(
+        Phase.DRAFT, takes_more=lambda word: word.lower() in DRAFT_WORDS or word.isdecimal()
+    )
+    await order(request, Job(JobKind.DRAFT, (request.chat,), state.name, words=tuple(request.words)))
 
 
-def saying(text: str, *files: Message, heading: str = "") -> Outcome:
-    return Outcome([*messages(UNADDRESSED, text, heading), *files])
+async def gaps(request: Request) -> None:
+    await order(request, Job(JobKind.GAPS, (request.chat,), request.study(Phase.DRAFT).name))
 
 
-def failure(job: Job, cause: str) -> Outcome:
-    if job.task is JobKind.LOOK:
-        return saying(say("look_failed", study=job.study, round=job.round, cause=cause))
-    if job.task is JobKind.REVIEW and job.words:
-        return saying(say("review_stopped", study=job.study, cause=cause))
-    subject = job.upload.name if job.upload else job.study
-    return saying(say("job_failed", job=say(f"job_{job.task}", subject=subject), cause=cause))
+async def report(request: Request) -> None:
+    state = request.study()
+    task = JobKind.PILOT if state.pilot and state.phase in (Phase.DRAFT, Phase.PILOT) else JobKind.REPORT
+    await confirm_first_look(request, state)
+    await order(request, Job(task, (request.chat,), state.name, say(f"{task}_heading", study=state.name)))
+
+
+async def export(request: Request) -> None:
+    await confirm_first_look(request, state := request.study())
+    await order(request, Job(JobKind.EXPORT, (request.chat,), state.name))
+
+
+async def payments(request: Request) -> None:
+    await order(request, Job(JobKind.PAYMENTS, (request.chat,), request.study().name))
+
+
+async def confirm_first_look(request: Request, state: StudyState) -> None:
+    if await disclosures.is_at_stake(request.tx.db, state.name):
+        # A button has little room. Words that do not fit can be sent again, and are not asked about twice.
+        words = (
+            request.words if request.yes_button("", state.name, *request.words).fits else request.words[:1]
+        )
+        deed = AuditEntry("first_look", state.name)
+        await request.confirm(deed, say("first_look", study=state.name), state.name, *words)
+        await request.log(*deed)
+        await disclosures.record(request.tx.db, state.name, request.command)
+
+
+async def order(request: Request, job: Job) -> None:
+    await request.log(request.command, job.study)
+    await request.order(job)
+    if request.tapped:
+        request.toast = say("working")
+    else:
+        request.reply(say("working"))

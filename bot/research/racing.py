@@ -1,17 +1,24 @@
 """The race of `goal = "best"` while it runs: ordering each look, and acting on what it found."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from bot.conversation.cards import paragraphs
 from bot.conversation.world import Phase, StudyState
 from bot.research.context import Context
-from bot.research.orders import TakenLook
 from bot.research.wording import names, say
 from bot.store import studies, tasks
-from bot.store.researchers import AuditEntry
 from bot.store.tasks import Job, JobKind
-from content.model.race import ROUNDS
+from content.model.race import ROUNDS, Look
 from content.model.study import NO_TEXT
+
+
+class TakenLook(NamedTuple):
+    look: Look
+    # Some of its readers are simulated.
+    simulated: bool
+    # It leaves one system, but after a correction the earlier looks do not lead to that winner.
+    overturned: bool
 
 
 async def order_look(context: Context, state: StudyState, round: int) -> bool:
@@ -40,8 +47,7 @@ async def act_on(context: Context, name: str, taken: TakenLook) -> None:
     if not (before and before.is_racing and before.race.rounds_ended == look.round):
         return
     await studies.mark_seen(context.tx.db, name, look)
-    entry = AuditEntry("look", subject=str(look.round), reason=", ".join(look.dropped))
-    state = await context.put(before.after_look(look), entry)
+    state = await context.put(before.after_look(look), "look", str(look.round), ", ".join(look.dropped))
     if state.stage != before.stage:
         news = _news(before, state, taken)
         heading = say("race_heading", study=name, round=look.round, rounds=ROUNDS)

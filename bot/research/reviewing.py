@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bot.conversation.cards import paragraphs
-from bot.research.orders import WorkOrder
+from bot.research.jobs import WorkOrder
 from bot.research.wording import say
 from bot.store import researchers
 from bot.store.files import snapshot

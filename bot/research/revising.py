@@ -10,14 +10,13 @@ from bot.conversation.records import MAIN, Enrolment
 from bot.conversation.world import Edition, Phase, StudyState
 from bot.research import lifecycle
 from bot.research.context import Context
-from bot.research.wording import bullets, names, say
+from bot.research.wording import bullets, names, refusal, say
 from bot.store import enrolments, exclusions, studies
-from bot.store.researchers import CORRECT_KEY, INCLUDE, AuditEntry
+from bot.store.researchers import CORRECT_KEY, INCLUDE
 from content.allocation.allocator import Stage
 from content.model.race import Race
 from content.model.settings import Goal
 from content.model.study import Study
-from content.problems import Refusal
 from content.revisions import ChangeKind, Difference, differences, new_systems, rewritten_questions
 
 
@@ -30,17 +29,17 @@ async def allowed_changes(context: Context, state: StudyState, study: Study) -> 
         return found
     if joining := new_systems(state.study, study):
         if state.study.searched:
-            raise Refusal(say("join_contrast", study=state.name, systems=names(joining)))
+            raise refusal("join_contrast", study=state.name, systems=names(joining))
         if state.study.settings.goal is Goal.BEST:
-            raise Refusal(say("join_race", study=state.name, systems=names(joining)))
+            raise refusal("join_race", study=state.name, systems=names(joining))
         if state.unlinked:
-            raise Refusal(say("open_unlinked", study=state.name))
+            raise refusal("open_unlinked", study=state.name)
     if barred := [difference for difference in found if difference.kind is ChangeKind.TASK]:
-        raise Refusal(say("update_refused", study=state.name, differences=bullets(barred)))
+        raise refusal("update_refused", study=state.name, differences=bullets(barred))
     if state.is_won and any(difference.kind is ChangeKind.PLAN for difference in found):
-        raise Refusal(say("race_over", study=state.name))
+        raise refusal("race_over", study=state.name)
     if joining and _free_seats(context, state, study) == 0:
-        raise Refusal(say("join_no_room", study=state.name, systems=names(joining)))
+        raise refusal("join_no_room", study=state.name, systems=names(joining))
     return found
 
 
@@ -49,8 +48,10 @@ def _free_seats(context: Context, state: StudyState, study: Study) -> int | None
     return None if planned is None else max(0, planned - taken)
 
 
-def consequences(context: Context, state: StudyState, study: Study, found: list[Difference]) -> str:
+async def consequences(context: Context, state: StudyState, study: Study, found: list[Difference]) -> str:
     """What a new version does to the plan and the deciding test of a study that has sittings."""
+    if not await studies.has_sittings(context.tx.db, state.name):
+        return ""
     if not (joining := new_systems(state.study, study)):
         if not any(difference.kind is ChangeKind.PLAN for difference in found):
             return ""
@@ -72,8 +73,7 @@ async def revise(context: Context, state: StudyState, edition: Edition) -> str:
     joins = any(difference.kind is ChangeKind.SYSTEM for difference in found)
     if edition.study.is_unfinished:
         notes.append(say("unfinished", study=state.name))
-    if begun:
-        notes.append(consequences(context, state, edition.study, found))
+    notes.append(await consequences(context, state, edition.study, found))
     if state.phase is Phase.PILOT:
         # A pilot's report speaks of one version.
         state = replace(state, phase=Phase.DRAFT)
@@ -91,14 +91,12 @@ async def revise(context: Context, state: StudyState, edition: Edition) -> str:
         notes.append("" if state.recruiting else say("join_not_open", study=state.name))
     elif any(difference.kind is ChangeKind.PLAN for difference in found):
         state = replace(state, replanned=True)
-    await context.put(
-        state, AuditEntry("update", subject=edition.study.digest, reason=bullets(found, most=50))
-    )
+    await context.put(state, "update", edition.study.digest, bullets(found, most=50))
     for text, id in sorted(rewritten):
-        await context.log(AuditEntry(INCLUDE, state.name, f"{text}/{id}", say("question_rewritten")))
+        await context.log(INCLUDE, state.name, f"{text}/{id}", say("question_rewritten"))
     if corrected := [difference for difference in found if difference.kind is ChangeKind.KEY and begun]:
         for difference in corrected:
-            await context.log(AuditEntry(CORRECT_KEY, state.name, difference.subject, difference.change))
+            await context.log(CORRECT_KEY, state.name, difference.subject, difference.change)
         await rejudge_readers(context, state, {difference.text for difference in corrected})
         notes.append(say("rescored"))
     return paragraphs(*notes)

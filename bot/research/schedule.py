@@ -4,15 +4,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from babel import Locale
 from babel.core import get_global
 
-from bot.research.wording import say
-from content.problems import Refusal
+from bot.research.wording import refusal
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # It may stand anywhere, but a number after a sign is part of a time zone.
@@ -45,7 +44,7 @@ class Schedule:
 
     def next_after(self, wall: float) -> float:
         """An hour that the clocks skip comes an hour late; one that they repeat comes once."""
-        zone = clock_of(self.zone)
+        zone = _clock_of(self.zone)
         today = datetime.fromtimestamp(wall, zone).date()
         days = (today + timedelta(days) for days in range(-1, 9))
         times = (
@@ -54,7 +53,7 @@ class Schedule:
         return next(due.timestamp() for due in times if due.timestamp() > wall)
 
     def date_of(self, wall: float) -> str:
-        return f"{datetime.fromtimestamp(wall, clock_of(self.zone)):%Y-%m-%d at %H:%M}"
+        return f"{datetime.fromtimestamp(wall, _clock_of(self.zone)):%Y-%m-%d at %H:%M}"
 
 
 def parse(words: str, current: Schedule | None = None) -> Schedule:
@@ -62,12 +61,9 @@ def parse(words: str, current: Schedule | None = None) -> Schedule:
     plain = " ".join(words.replace(",", " ").replace("\N{MINUS SIGN}", "-").split())
     clock = _TIME.search(plain + " ")
     match = _FORM.fullmatch(_TIME.sub("", plain + " ", count=1)) if len(plain) <= _LONGEST else None
-    if (
-        not match
-        or (match["daily"] and match["day"])
-        or (clock and clock["half"] and not 1 <= int(clock["hour"]) <= 12)
-    ):
-        raise Refusal(say("digest_form", words=words[:_LONGEST]))
+    bad_hour = clock and clock["half"] and not 1 <= int(clock["hour"]) <= 12
+    if not match or (match["daily"] and match["day"]) or bad_hour:
+        raise refusal("digest_form", words=words[:_LONGEST])
     chosen = current or Schedule()
     if match["daily"]:
         chosen = replace(chosen, weekday=None)
@@ -83,7 +79,7 @@ def parse(words: str, current: Schedule | None = None) -> Schedule:
         return chosen
     if zone := find_zone(match["zone"]):
         return replace(chosen, zone=zone)
-    raise Refusal(say("digest_zone", zone=match["zone"]))
+    raise refusal("digest_zone", zone=match["zone"])
 
 
 def find_zone(typed: str) -> str | None:
@@ -95,16 +91,8 @@ def find_zone(typed: str) -> str | None:
     return names[0] if len({_winter_and_summer(name) for name in names}) == 1 else None
 
 
-def is_offset(zone: str) -> bool:
-    return bool(_OFFSET.fullmatch(zone))
-
-
-def clock_of(zone: str) -> tzinfo:
-    if match := _OFFSET.fullmatch(zone):
-        sign, hours, minutes = match.groups("00")
-        offset = timedelta(hours=int(hours), minutes=int(minutes))
-        return timezone(-offset if sign == "-" else offset)
-    return ZoneInfo(zone)
+def _clock_of(zone: str) -> tzinfo | None:
+    return datetime.strptime(zone, "UTC%z").tzinfo if _OFFSET.fullmatch(zone) else ZoneInfo(zone)
 
 
 def _winter_and_summer(zone: str) -> tuple[timedelta | None, ...]:

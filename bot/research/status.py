@@ -1,50 +1,93 @@
-"""How a study is getting on, in a few lines."""
+"""How a study is getting on, in a few lines, and what can be done next: /studies and /status."""
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 
 from bot.conversation.cards import paragraphs
-from bot.conversation.records import MAIN, Status
+from bot.conversation.outgoing import Button, Keyboard, Message
+from bot.conversation.records import MAIN
 from bot.conversation.world import Phase, StudyState
-from bot.research.wording import names, say
+from bot.research.context import IN_GROUPS, Request
+from bot.research.wording import button, heading_of, messages, names, refusal, say
 from bot.runtime.clock import roughly
-from bot.store import exclusions, progress
-from bot.store.connection import Database
+from bot.runtime.engine import Engine
+from bot.store import progress
+from bot.store.connection import Database, connect
 from bot.store.progress import HOUR, WEEK, Tally
+from bot.store.tasks import Job, JobKind
 from content.allocation.allocator import Allocator
 from content.model.race import ROUNDS
 from content.model.settings import Goal, Proficiency
 from content.model.study import NO_TEXT
 
+_NEXT_STEPS = {
+    Phase.DRAFT: (("preview", "edit", "delete"), ("pilot", "open")),
+    Phase.PILOT: (("link", "report"), ("pause", "open")),
+    Phase.OPEN: (("report", "export", "link"), ("pause", "close")),
+    Phase.PAUSED: (("report", "export"), ("open", "close")),
+    Phase.CLOSED: (("report", "export"), ("payments", "unlink")),
+}
 _ALWAYS_COUNTED = ("reading", "finished", "dropped_out")
-_COUNTED_IF_ANY = (
-    "incomplete",
-    "failed_check",
-    "enrolling",
-    "screened_out",
-    "already_read",
-    "came_again",
-    "full",
-)
 # Fewer sittings in an hour say too little about the pace, so the week's is used.
 _BRISK_HOUR = 5
 
 
-def draft_text(state: StudyState) -> str:
+def next_steps(state: StudyState, *, in_group: bool = False) -> Keyboard:
+    def step(command: str) -> Button:
+        ends_pilot = state.phase is Phase.PILOT and command == "pause"
+        return button(say("do_end_pilot" if ends_pilot else f"do_{command}"), command, state.name)
+
+    def applies(command: str) -> bool:
+        if in_group:
+            return command in IN_GROUPS
+        return not (state.unlinked and command in ("payments", "unlink"))
+
+    steps: Iterable[Iterable[str]] = _NEXT_STEPS[state.phase]
+    if (study := state.study).is_unfinished:
+        could_have_gaps = study.settings.reference and not study.searches
+        steps = (("draft", "gaps") if could_have_gaps else ("draft",), ("edit", "delete"))
+    elif state.phase is Phase.CLOSED and not state.settled:
+        steps = (("report", "export"), ("end",))
+    rows = (tuple(map(step, filter(applies, row))) for row in steps)
+    return tuple(filter(None, rows))
+
+
+async def studies(request: Request) -> None:
+    states = list(reversed(request.tx.world.studies.values()))
+    if not states:
+        raise refusal("no_studies")
+    lines = [" · ".join(filter(None, [f"• {heading_of(one)}", one.study.settings.title])) for one in states]
+    options = [button(heading_of(state), "status", state.name) for state in states]
+    raise request.ask("\n".join(lines), options, heading=say("studies_heading"))
+
+
+async def status(request: Request) -> None:
+    await request.order(Job(JobKind.STATUS, (request.chat,), request.study().name, edits=request.tapped))
+
+
+async def status_messages(engine: Engine, job: Job, database: Path) -> list[Message]:
+    """It counts on a connection of its own, outside the lock that readers' taps wait for."""
+    if not (state := engine.world.studies.get(job.study)):
+        return []
+    async with connect(database) as db:
+        await db.run("BEGIN")
+        text = await _status_text(db, state, engine.world.allocator(state), engine.clock.now())
+    [chat] = job.chats
+    first, *rest = messages(chat, text, heading_of(state), next_steps(state, in_group=chat.group))
+    return [replace(first, edits=job.edits), *rest]
+
+
+async def _status_text(db: Database, state: StudyState, allocator: Allocator, now: float) -> str:
     if state.study.is_unfinished:
         return say("unfinished", study=state.name)
-    return paragraphs(say("draft_status"), say("draft_piloted") if state.pilot else "")
-
-
-async def status_text(db: Database, state: StudyState, allocator: Allocator, now: float) -> str:
-    headcount = await progress.headcount(db, state.name, state.round)
-    left_out = await exclusions.count_left_out(db, state.name, state.round)
-    headcount["dropped_out"] = headcount[Status.IDLE] + headcount[Status.STOPPED]
-    keys = [*_ALWAYS_COUNTED, *(key for key in _COUNTED_IF_ANY if headcount[key])]
-    people = [say(f"people_{key}", count=headcount[key]) for key in keys]
-    if simulated := await progress.count_simulated(db, state.name, state.round):
-        people.append(say("people_simulated", count=simulated))
+    if state.phase is Phase.DRAFT:
+        return paragraphs(say("draft_status"), say("draft_piloted") if state.pilot else "")
+    headcount = dict.fromkeys(_ALWAYS_COUNTED, 0) | await progress.headcount(db, state.name, state.round)
+    left_out = await progress.count_left_out(db, state.name, state.round)
     parts = (
-        people,
+        [say(f"people_{key}", count=count) for key, count in headcount.items()],
         [say(f"left_out_{reason}", readers=say("n_readers", count=n)) for reason, n in left_out.items()],
         await progress_lines(db, state, allocator, await progress.tally(db, state, now, now), now),
         _cell_lines(state, allocator),

@@ -7,6 +7,8 @@ from importlib.resources import files
 
 from bot.conversation.events import Address
 from bot.conversation.outgoing import Button, Keyboard, Message, Priority
+from bot.conversation.world import StudyState
+from content.problems import Refusal
 from content.text.chunking import chunks, utf16_units
 from content.wording.catalogue import BASE_LANGUAGE, Catalogue
 
@@ -19,6 +21,10 @@ _LONGEST_LABEL = 60
 PREFIX = "/"
 # Marks a researcher's message with buttons, so that the bot hears when it has been delivered.
 CARD = "/"
+
+
+def refusal(key: str, **values: object) -> Refusal:
+    return Refusal(say(key, **values))
 
 
 def button(label: str, *words: object) -> Button:
@@ -35,6 +41,14 @@ def names(systems: Iterable[str]) -> str:
     return ", ".join(f"“{system}”" for system in systems)
 
 
+def phase_of(state: StudyState) -> str:
+    return say("phase_unlinked" if state.unlinked else f"phase_{state.phase}")
+
+
+def heading_of(state: StudyState) -> str:
+    return say("study_heading", study=state.name, phase=phase_of(state))
+
+
 def messages(chat: Address, text: str, heading: str = "", buttons: Keyboard = ()) -> list[Message]:
     """As few as will hold the text, with the heading on the first and the buttons on the last."""
     told = [Message(chat, piece, priority=Priority.RESEARCH) for piece in _pieces(text)]
@@ -47,13 +61,9 @@ def messages(chat: Address, text: str, heading: str = "", buttons: Keyboard = ()
 def _pieces(text: str) -> Iterator[str]:
     piece = ""
     for line in text.split("\n"):
-        for part in (line,) if _fits(line) else chunks(line):
-            if not _fits(piece + part):
+        for part in (line,) if utf16_units(line) <= _MOST_UNITS else chunks(line):
+            if utf16_units(piece + part) > _MOST_UNITS:
                 yield piece.strip()
                 piece = ""
             piece += part + "\n"
     yield piece.strip()
-
-
-def _fits(text: str) -> bool:
-    return utf16_units(text) <= _MOST_UNITS

@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import re
 import shutil
 import sys
 import tempfile
@@ -10,108 +11,156 @@ import threading
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from bot.conversation.cards import paragraphs
-from bot.conversation.events import UNADDRESSED
+from bot.conversation.events import UNADDRESSED, Upload
 from bot.conversation.outgoing import Attachment, Message, Priority
-from bot.conversation.world import Edition, Phase
-from bot.research import reviewing
-from bot.research.importing import audience_in, import_file
-from bot.research.orders import STARTER, Outcome, TakenLook, WorkOrder, failure, saying
-from bot.research.wording import bullets, messages, say
+from bot.conversation.world import Phase, StudyState
+from bot.research import drafting, reviewing, uploads
+from bot.research.jobs import Outcome, WorkOrder, failure, saying
+from bot.research.orders import STARTER
+from bot.research.racing import TakenLook
+from bot.research.wording import bullets, messages, refusal, say
 from bot.runtime.incidents import whereabouts
+from bot.store import studies
 from bot.store.files import snapshot
-from bot.store.studies import chosen_study
 from bot.store.tasks import JobKind
+from content.authoring.gap_table import add_gaps
+from content.examples import example_folders
+from content.importers.building import ImportOptions
+from content.importers.documents import holds_documents, import_documents
+from content.importers.record import Cutting
+from content.importers.sampling import sampling_for
+from content.loading import load_study, require_study
 from content.model.study import Study
 from content.problems import IN_CHAT, Refusal
 from content.revisions import differences
+from content.text.languages import language_code
 from content.text.names import to_file_name
+from content.writing.starter import starter_workbook, study_workbook
 
 _ZIPPED_ABOVE = 20_000_000
 _LARGEST_UPLOAD = 50_000_000
 _MOST_FINDINGS = 15
+_ALLOW_SLIPS = "allow-slips"
+# Such as `cs 30 25`, and also `Czech from English, 30 readers, 25 minutes`.
+_AUDIENCE = re.compile(
+    r"(?P<language>\D+?)(?: from (?P<source>\D+?))?"
+    r"(?: (?P<readers>[1-9]\d{0,5})(?: readers)?(?: (?P<minutes>[1-9]\d{0,2}) ?(?:min|minutes)?)?)?\.?"
+)
 
-# Each job imports its own libraries, since a check or an export need not wait for the plotting ones.
+# Each job imports its own part of the analysis, since an export need not wait for the plotting libraries.
 
 
-def _saved(order: WorkOrder, folder: Path) -> Path:
+def _upload(order: WorkOrder, folder: Path) -> Outcome:
+    """A review, a model's drafts, documents or a study."""
+    upload = order.job.upload
+    assert upload
+    file = _saved(upload, order.upload, folder)
+    if said := reviewing.returned(order, file):
+        return saying(said)
+    if file.suffix in uploads.REPLY_SUFFIXES:
+        return _draft_reply(order, upload.name)
+    if order.job.words:
+        try:
+            return _check(upload.name, *_imported(file, order.job.words))
+        except Refusal as refused:
+            question = paragraphs(say("import_failed", name=upload.name), str(refused))
+    elif holds_documents(file):
+        question = paragraphs(say("import_intro", name=upload.name), say("import_question"))
+    elif file.suffix in (".zip", ".xlsx"):
+        return _check(upload.name, file, [])
+    else:
+        raise refusal("upload_kind")
+    return Outcome(messages(UNADDRESSED, question), partial(uploads.await_audience, upload=upload))
+
+
+def _saved(upload: Upload, content: bytes, folder: Path) -> Path:
     """Findings name the upload, so it keeps as much of its name as this system can spell."""
-    name = PureWindowsPath(order.job.upload.name if order.job.upload else "")
-    encoding = sys.getfilesystemencoding()
+    name, encoding = PureWindowsPath(upload.name), sys.getfilesystemencoding()
     stem = name.stem[:40].encode(encoding, "replace").decode(encoding)
-    file = folder / to_file_name(stem + name.suffix.lower())
-    file.write_bytes(order.upload)
+    (file := folder / to_file_name(stem + name.suffix.lower())).write_bytes(content)
     return file
 
 
-def _check(order: WorkOrder, folder: Path) -> Outcome:
-    from analysis.verbs import Check, check
-    from content.importers.documents import holds_documents
-    from content.loading import load_study
+def _imported(file: Path, words: tuple[str, ...]) -> tuple[Path, list[str]]:
+    """The new study's folder, and what to tell of it."""
+    typed = " ".join(words).lower().replace(",", " ").split()
+    answer = [word for word in typed if word.strip("-") != _ALLOW_SLIPS]
+    if not (found := _AUDIENCE.fullmatch(" ".join(answer))):
+        raise refusal("import_question")
+    try:
+        language, source = (language_code(code) if code else "" for code in found.group("language", "source"))
+    except ValueError as error:
+        raise Refusal(paragraphs(str(error), say("import_question"))) from None
+    readers, minutes = (int(number) if number else None for number in found.group("readers", "minutes"))
+    sampling = sampling_for(None, None, None, None, readers, minutes, cutting=Cutting.PASSAGES)
+    out = file.parent / "imported" / file.stem.replace(".", "-")
+    options = ImportOptions(
+        [str(file)], out, language, source, sampling=sampling, allow_slips=answer != typed
+    )
+    return out, import_documents(options).notes
 
-    name, file = PureWindowsPath(order.job.upload.name if order.job.upload else ""), _saved(order, folder)
-    notes: list[str] = []
-    if order.job.words:
-        try:
-            file, notes = import_file(file, audience_in(order.job.words))
-        except Refusal as refusal:
-            told = paragraphs(say("import_failed", name=name.name), str(refusal))
-            return Outcome(messages(UNADDRESSED, told), awaits_audience=True)
-    elif holds_documents(file):
-        told = paragraphs(say("import_intro", name=name.name), say("import_question"))
-        return Outcome(messages(UNADDRESSED, told), awaits_audience=True)
-    elif file.suffix not in (".zip", ".xlsx"):
-        raise Refusal(say("upload_kind"))
+
+def _check(name: str, file: Path, notes: list[str]) -> Outcome:
+    from analysis.verbs import Check, check
+
     checked = check(file)
     if checked.study is None and (early := load_study(file, unfinished=True)).study:
         checked = Check(early.study, early.problems)
     findings = bullets(checked.errors or checked.problems, _MOST_FINDINGS)
     if checked.study is None:
-        replies = messages(UNADDRESSED, paragraphs(say("check_failed", name=name.name), findings))
+        told = paragraphs(say("check_failed", name=name), findings)
     else:
         verdict = paragraphs(say("check_warnings"), findings) if findings else say("check_clean")
-        replies = messages(UNADDRESSED, paragraphs(bullets([*notes, *checked.overview]), verdict))
+        told = paragraphs(bullets([*notes, *checked.overview]), verdict)
+    replies = messages(UNADDRESSED, told)
     if len(checked.problems) > min(_MOST_FINDINGS, len(checked.errors or checked.problems)):
         everything = "\n".join(f"{problem.level}: {problem}" for problem in checked.problems)
         replies.append(_file("findings.txt", everything.encode("utf-8-sig"), say("check_file")))
-    return Outcome(replies, checked.study)
+    return Outcome(replies, partial(uploads.store, study=checked.study) if checked.study else None)
+
+
+def _stored(order: WorkOrder) -> StudyState:
+    with snapshot(order.database) as db:
+        return studies.chosen_study(db, order.job.study, order.database)
 
 
 def _draft(order: WorkOrder, _: Path) -> Outcome:
-    from bot.research import drafting
+    state = _stored(order)
+    return _revised([state], *drafting.command(state.study, order.job.words))
 
-    job, versions = order.job, {edition.study.name: edition.version for edition in order.editions}
-    candidates = [one.study for one in _editions(order)]
-    if job.upload:
-        study, said, files = drafting.reply(candidates, job.upload.name, order.upload)
-    else:
-        study, said, files = drafting.command(candidates[0], job.words)
-    attached = [_file(name, text.encode(errors="replace")) for name, text in files.items()]
-    return Outcome([*messages(UNADDRESSED, said), *attached], study, versions[study.name])
+
+def _draft_reply(order: WorkOrder, name: str) -> Outcome:
+    """A reply does not name its study, so it may be for any draft that has sent requests."""
+    with snapshot(order.database) as db:
+        drafts = [state for state in studies.stored(db) if state.phase is Phase.DRAFT]
+    if not (
+        asking := [one.study for one in drafts if any(n.startswith("drafting/") for n in one.study.record)]
+    ):
+        raise refusal("reply_unasked")
+    return _revised(drafts, *drafting.reply(asking, name, order.upload))
 
 
 def _gaps(order: WorkOrder, folder: Path) -> Outcome:
-    from content.authoring.gap_table import add_gaps
-    from content.loading import require_study
-
-    [edition] = _editions(order)
-    added = add_gaps(file := as_workbook(edition.study, folder))
+    state = _stored(order)
+    added = add_gaps(file := as_workbook(state.study, folder))
     if not added.example:
-        raise Refusal(say("gaps_there", study=order.job.study))
+        raise refusal("gaps_there", study=state.name)
     made = require_study(file)
-    told = saying(say("gaps_made", study=made.name, example=added.example))
-    study = made.replaced(record=edition.study.record | made.record)
-    return replace(told, study=study, replaces=edition.version)
+    said = say("gaps_made", study=made.name, example=added.example)
+    return _revised([state], made.replaced(record=state.study.record | made.record), said, {})
 
 
-def _editions(order: WorkOrder) -> tuple[Edition, ...]:
-    if not order.editions:
-        raise Refusal(say("changed_meanwhile", study=order.job.study or "The study"))
-    return order.editions
+def _revised(states: list[StudyState], study: Study, said: str, files: dict[str, str]) -> Outcome:
+    """`study` was made from one of these."""
+    [version] = (state.edition.version for state in states if state.name == study.name)
+    told = saying(said, *(_file(name, text.encode(errors="replace")) for name, text in files.items()))
+    return Outcome([], partial(uploads.put_in_place, study=study, version=version, told=told.messages))
 
 
 def _report(order: WorkOrder, _: Path) -> Outcome:
@@ -157,37 +206,26 @@ def _pilot(order: WorkOrder, _: Path) -> Outcome:
 
 
 def _new(order: WorkOrder, _: Path) -> Outcome:
-    from content.examples import example_folders
-    from content.loading import require_study
-    from content.writing.starter import starter_workbook, study_workbook
-
     job = order.job
     if job.template == STARTER:
         content = starter_workbook(job.study)
     else:
-        example = require_study(example_folders()[job.template])
-        settings = example.settings.model_copy(update={"name": job.study})
-        content = study_workbook(example.model_copy(update={"settings": settings}), say("example_credit"))
+        example = uploads.renamed(require_study(example_folders()[job.template]), job.study)
+        content = study_workbook(example, say("example_credit"))
     return Outcome([_file(f"{job.study}.xlsx", content, say("workbook_new"))])
 
 
 def _edit(order: WorkOrder, folder: Path) -> Outcome:
-    with snapshot(order.database) as db:
-        study = chosen_study(db, order.job.study, order.database).study
-    return Outcome(
-        [_file(f"{study.name}.xlsx", as_workbook(study, folder).read_bytes(), say("workbook_edit"))]
-    )
+    content = as_workbook(_stored(order).study, folder).read_bytes()
+    return Outcome([_file(f"{order.job.study}.xlsx", content, say("workbook_edit"))])
 
 
 def as_workbook(study: Study, folder: Path) -> Path:
     """It is read back as a check, since it cannot hold everything, such as a very long cell."""
-    from content.loading import load_study
-    from content.writing.starter import study_workbook
-
     (file := folder / "study.xlsx").write_bytes(study_workbook(study))
     checked = load_study(file, unfinished=True)
     if lost := differences(study, checked.study) if checked.study else list(checked.errors):
-        raise Refusal(say("edit_unfit", study=study.name, differences=bullets(lost)))
+        raise refusal("edit_unfit", study=study.name, differences=bullets(lost))
     return file
 
 
@@ -233,7 +271,7 @@ def _file(name: str, content: bytes, caption: str = "") -> Message:
 
 
 _TASKS: dict[JobKind, Callable[[WorkOrder, Path], Outcome]] = {
-    JobKind.CHECK: _check,
+    JobKind.CHECK: _upload,
     JobKind.REPORT: _report,
     JobKind.DIGEST: _report,
     JobKind.LOOK: _look,
@@ -251,11 +289,9 @@ _TASKS: dict[JobKind, Callable[[WorkOrder, Path], Outcome]] = {
 def carry_out(order: WorkOrder, folder: Path) -> Outcome:
     IN_CHAT.set(True)
     try:
-        if order.job.upload and (said := reviewing.returned(order, _saved(order, folder))):
-            return saying(said)
         return _TASKS[order.job.task](order, folder)
-    except Refusal as refusal:
-        return saying(str(refusal))
+    except Refusal as refused:
+        return saying(str(refused))
     except Exception as error:
         return failure(order.job, whereabouts(error))
 

@@ -3,18 +3,19 @@
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from bot.conversation.outside_ids import id_key
-from bot.conversation.records import MAIN
+from bot.conversation.records import MAIN, Enrolment
 from bot.store.connection import Database
 from bot.store.researchers import EXCLUDE, INCLUDE
+from bot.store.studies import personal_intake_ids
 
 _REMOVED = "[removed]"
 # A reply of a few words may be a name, of which a reason may quote any part.
 _MOST_NAME_WORDS = 4
-_SHORTEST_NAME_PART = 3
+_SHORTEST_WORD = 3
 
 
 class ListedReader(NamedTuple):
@@ -32,13 +33,6 @@ class ListedReader(NamedTuple):
         return (self.outside_id and id_key(self.outside_id)) or self.first_arrival
 
 
-async def count_left_out(db: Database, study: str, round: int) -> dict[str, int]:
-    """The number of readers who were left out, by reason."""
-    sql = """SELECT left_out, count(*) FROM enrolments WHERE study = ? AND round = ? AND left_out != ''
-        GROUP BY left_out"""
-    return {row[0]: row[1] for row in await db.rows(sql, study, round)}
-
-
 async def arrivals(db: Database, study: str, *, everyone: bool) -> list[ListedReader]:
     """In order. With `everyone`, pilots' readers too, and those who have not consented."""
     sql = """SELECT id, pseudonym, outside_id, status, consent NOT NULL, excluded, coalesce(same_as, id)
@@ -47,25 +41,26 @@ async def arrivals(db: Database, study: str, *, everyone: bool) -> list[ListedRe
     return [ListedReader(*row) for row in await db.rows(sql, study, MAIN, everyone)]
 
 
-async def ids_and_replies(db: Database, study: str) -> list[tuple[str, Mapping[str, str]]]:
-    rows = await db.rows("SELECT outside_id, intake FROM enrolments WHERE study = ?", study)
-    return [(outside_id, json.loads(intake)) for outside_id, intake in rows]
-
-
-def personal_words(readers: Iterable[tuple[str, Mapping[str, str]]], intake_ids: Container[str]) -> set[str]:
-    """From each one's outside id and intake replies. Each is given without its spaces."""
-    found = set()
-    for outside_id, intake in readers:
-        found.add("".join(outside_id.split()))
-        for words in (reply.split() for id, reply in intake.items() if id in intake_ids):
-            found.add("".join(words))
-            if len(words) <= _MOST_NAME_WORDS:
-                found.update(word.strip(".,") for word in words if len(word) >= _SHORTEST_NAME_PART)
+def _personal_words(outside_id: str, intake: Mapping[str, str], personal: Container[str]) -> set[str]:
+    """Each is given without its spaces."""
+    found = {"".join(outside_id.split())}
+    for words in (reply.split() for id, reply in intake.items() if id in personal):
+        found.add("".join(words))
+        if len(words) <= _MOST_NAME_WORDS:
+            found.update(word.strip(".,") for word in words if len(word) >= _SHORTEST_WORD)
     return {unicodedata.normalize("NFKC", one) for one in found if one}
 
 
-async def scrub_reasons(db: Database, study: str, words: Collection[str]) -> bool:
-    """Take these words out of the reasons that researchers typed. Returns whether there were any."""
+async def scrub_reasons(db: Database, study: str, reader: Enrolment | None = None) -> bool:
+    """Take this reader's names, or everyone's, out of the typed reasons. Returns whether any went."""
+    personal = await personal_intake_ids(db, study)
+    if reader:
+        # A shorter id, such as 4, would match ordinary words in the reasons for other people's exclusions.
+        theirs = _personal_words(reader.outside_id, reader.intake, personal)
+        words = {word for word in theirs if len(word) >= _SHORTEST_WORD} | {reader.pseudonym}
+    else:
+        rows = await db.rows("SELECT outside_id, intake FROM enrolments WHERE study = ?", study)
+        words = {word for id, intake in rows for word in _personal_words(id, json.loads(intake), personal)}
     sql = "SELECT id, reason FROM actions WHERE study = ? AND action IN (?, ?)"
     if not (words and (reasons := await db.rows(sql, study, EXCLUDE, INCLUDE))):
         return False

@@ -25,17 +25,22 @@ class Tally(NamedTuple):
     first_ended: float | None
 
 
-async def count_simulated(db: Database, study: str, round: int) -> int:
-    sql = "SELECT count(*) FROM enrolments WHERE study = ? AND round = ? AND simulated AND quota"
-    return int(await db.value(sql, study, round))
-
-
 async def headcount(db: Database, study: str, round: int) -> Counter[str]:
-    """Those who consented, by status."""
-    sql = """SELECT CASE WHEN status = 'reading' AND NOT busy THEN 'idle'
+    """Those who consented, by status, and then the simulated readers among them."""
+    sql = """WITH joined AS NOT MATERIALIZED (
+            SELECT * FROM enrolments WHERE study = ? AND round = ? AND consent IS NOT NULL)
+        SELECT CASE WHEN status IN ('idle', 'stopped') OR status = 'reading' AND NOT busy THEN 'dropped_out'
             WHEN status = 'already_read' AND shared_id THEN 'came_again' ELSE status END, count(*)
-        FROM enrolments WHERE study = ? AND round = ? AND consent IS NOT NULL GROUP BY 1"""
+        FROM joined GROUP BY 1
+        UNION ALL SELECT 'simulated', count(*) FROM joined WHERE simulated AND quota GROUP BY 1"""
     return Counter({row[0]: row[1] for row in await db.rows(sql, study, round)})
+
+
+async def count_left_out(db: Database, study: str, round: int) -> dict[str, int]:
+    """The number of readers who were left out, by reason."""
+    sql = """SELECT left_out, count(*) FROM enrolments WHERE study = ? AND round = ? AND left_out != ''
+        GROUP BY left_out"""
+    return {row[0]: row[1] for row in await db.rows(sql, study, round)}
 
 
 async def tally(db: Database, state: StudyState, since: float, now: float) -> Tally:

@@ -63,24 +63,20 @@ async def remove(db: Database, researcher: Researcher) -> None:
     await db.run("UPDATE researchers SET address = NULL, awaiting = '' WHERE number = ?", researcher.number)
 
 
-async def set_awaiting(db: Database, researcher: Researcher, command: str) -> None:
-    await db.run("UPDATE researchers SET awaiting = ? WHERE number = ?", command, researcher.number)
+async def save(db: Database, researcher: Researcher) -> None:
+    sql = "UPDATE researchers SET awaiting = ?, has_written = ? WHERE number = ?"
+    await db.run(sql, researcher.awaiting, researcher.has_written, researcher.number)
 
 
-async def note_written(db: Database, researcher: Researcher) -> None:
-    await db.run("UPDATE researchers SET has_written = 1 WHERE number = ?", researcher.number)
-
-
-async def add_invitation(
-    db: Database, secret: str, label: str, inviter: int | None, expires_at: float
-) -> None:
-    await db.run("INSERT INTO invitations VALUES (?, ?, ?, ?)", _digest(secret), label, inviter, expires_at)
+async def add_invitation(db: Database, secret: str, label: str, by: Researcher | None, until: float) -> None:
+    await db.run(
+        "INSERT INTO invitations VALUES (?, ?, ?, ?)", _digest(secret), label, by and by.number, until
+    )
 
 
 async def has_invitation(db: Database, secret: str, wall: float) -> bool:
-    return bool(
-        await db.value("SELECT 1 FROM invitations WHERE digest = ? AND expires_at > ?", _digest(secret), wall)
-    )
+    sql = "SELECT 1 FROM invitations WHERE digest = ? AND expires_at > ?"
+    return bool(await db.value(sql, _digest(secret), wall))
 
 
 async def take_invitation(db: Database, secret: str, wall: float) -> str | None:
@@ -94,12 +90,8 @@ async def unused_invitations(db: Database, wall: float) -> int:
     return int(await db.value("SELECT count(*) FROM invitations WHERE expires_at > ?", wall))
 
 
-async def drop_invitations(db: Database) -> None:
-    await db.run("DELETE FROM invitations")
-
-
-async def drop_printed_invitations(db: Database) -> None:
-    await db.run("DELETE FROM invitations WHERE inviter IS NULL")
+async def drop_invitations(db: Database, *, only_printed: bool = False) -> None:
+    await db.run("DELETE FROM invitations WHERE inviter IS NULL OR NOT ?", only_printed)
 
 
 async def log(db: Database, wall: float, researcher: Researcher | None, entry: AuditEntry) -> None:
@@ -112,7 +104,7 @@ async def last_action(db: Database) -> int:
     return int(await db.value("SELECT coalesce(max(id), 0) FROM actions"))
 
 
-async def actions_after(db: Database, id: int) -> list[AuditEntry]:
+async def actions_after(db: Database, id: int | str) -> list[AuditEntry]:
     rows = await db.rows("SELECT action, study, subject, reason FROM actions WHERE id > ? ORDER BY id", id)
     return [AuditEntry(*row) for row in rows]
 
@@ -129,39 +121,23 @@ async def names_given_to_others(db: Database, researcher: Researcher) -> set[str
     return {row[0] for row in await db.rows(sql, researcher.number)}
 
 
-async def sender_of(db: Database, study: str, digest: str) -> int | None:
-    """The number of the researcher who sent this version of the study."""
-    sql = """SELECT researcher FROM actions WHERE study = ? AND subject = ? AND action IN ('add', 'update')
-        ORDER BY id DESC"""
-    number: int | None = await db.value(sql, study, digest)
-    return number
-
-
 def _digest(secret: str) -> str:
     """A copy of the database must not hold a working link."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 async def shown_at(db: Database, chat: Address) -> float | None:
-    shown: float | None = await db.value(
-        "SELECT shown FROM buttons_shown WHERE channel = ? AND address = ?", chat.channel, chat.id
-    )
+    sql = "SELECT shown FROM buttons_shown WHERE channel = ? AND address = ?"
+    shown: float | None = await db.value(sql, chat.channel, chat.id)
     return shown
 
 
 async def note_shown(db: Database, chat: Address, at: float) -> None:
-    await db.run(
-        "INSERT INTO buttons_shown VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET shown = ?3",
-        chat.channel,
-        chat.id,
-        at,
-    )
+    await db.run("REPLACE INTO buttons_shown VALUES (?, ?, ?)", chat.channel, chat.id, at)
 
 
 async def any_unsent(db: Database, chat: Address, card: str) -> bool:
-    sql = (
-        "SELECT 1 FROM outbox WHERE channel = ? AND address = ? AND json_extract(body, '$.card') = ? LIMIT 1"
-    )
+    sql = "SELECT 1 FROM outbox WHERE channel = ? AND address = ? AND json_extract(body, '$.card') = ?"
     return bool(await db.value(sql, chat.channel, chat.id, card))
 
 

@@ -39,6 +39,12 @@ def state_from(row: Row) -> StudyState:
     )
 
 
+def stored(db: sqlite3.Connection, name: str | None = None) -> list[StudyState]:
+    """The one of this name, or else all. The newest come first."""
+    rows = db.execute(f"{STATES} WHERE name = coalesce(?, name) ORDER BY s.rowid DESC", [name])
+    return list(map(state_from, rows))
+
+
 async def load(db: Database) -> dict[str, StudyState]:
     return {row[0]: state_from(row) for row in await db.rows(STATES + " ORDER BY s.rowid")}
 
@@ -57,16 +63,6 @@ async def newest_edition(db: Database, study: str) -> Edition:
     sql = "SELECT version, body FROM editions WHERE study = ? ORDER BY version DESC LIMIT 1"
     version, body = (await db.rows(sql, study))[0]
     return Edition(Study.model_validate_json(body), version)
-
-
-async def unused_edition(db: Database, study: str, version: str) -> Edition | None:
-    """None if there is no such version, or if the study or one of its readers uses it."""
-    sql = """SELECT version, body FROM editions WHERE study = ?1 AND version = ?2 AND version NOT IN (
-        SELECT version FROM studies WHERE name = ?1
-        UNION SELECT first_version FROM studies WHERE name = ?1
-        UNION SELECT version FROM enrolments WHERE study = ?1)"""
-    rows = await db.rows(sql, study, version)
-    return Edition(Study.model_validate_json(rows[0][1]), rows[0][0]) if rows else None
 
 
 async def save(db: Database, state: StudyState) -> None:
@@ -136,7 +132,7 @@ def chosen_study(db: sqlite3.Connection, name: str | None, path: Path) -> StudyS
         raise Refusal(f"{path} holds several studies. Name one: {', '.join(names)}.")
     if name is not None and name not in names:
         raise Refusal(f'{path} holds no study named "{name}". It holds: {", ".join(names)}.')
-    return state_from(db.execute(f"{STATES} WHERE name = ?", [name or names[0]]).fetchone())
+    return stored(db, name)[0]
 
 
 async def mark_seen(db: Database, study: str, look: Look) -> None:

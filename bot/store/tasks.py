@@ -17,9 +17,9 @@ class Digest:
     chat: Address
     researcher: int
     schedule: str
-    next_at: float | None
+    next_at: float | None = None
     # The steady time up to which sittings have been reported to this chat.
-    seen: float
+    seen: float = 0
     thread: int | None = None
     # What the last digest knew: the newest logged action, and each study's count of scored sittings.
     seen_action: int = 0
@@ -50,12 +50,8 @@ class JobKind(StrEnum):
     REVIEW = "review"
 
 
-class Queue(StrEnum):
-    """A status is quick, and readers are spent while a look waits, so neither waits behind reports."""
-
-    STATUSES = JobKind.STATUS.value
-    LOOKS = JobKind.LOOK.value
-    OTHERS = ""
+# A status is quick, and readers are spent while a look waits, so neither waits behind reports.
+QUEUES = ({JobKind.STATUS}, {JobKind.LOOK}, set(JobKind) - {JobKind.STATUS, JobKind.LOOK})
 
 
 @dataclass(frozen=True)
@@ -77,8 +73,7 @@ class Job:
 
 
 _JOB = TypeAdapter(Job)
-_TASK = "json_extract(body, '$.task')"
-_IN_QUEUE = f"iif({_TASK} IN ('{Queue.STATUSES}', '{Queue.LOOKS}'), {_TASK}, '') = ?1"
+_OF_KINDS = "json_extract(body, '$.task') IN (SELECT value FROM json_each(?1))"
 
 
 async def digest_of(db: Database, chat: Address) -> Digest | None:
@@ -94,12 +89,8 @@ async def digests(db: Database) -> list[Digest]:
 
 async def save_digest(db: Database, digest: Digest) -> None:
     chat, *columns, scored = astuple(digest)
-    await db.run(
-        "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *chat,
-        *columns,
-        json.dumps(scored),
-    )
+    sql = "REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    await db.run(sql, *chat, *columns, json.dumps(scored))
 
 
 def _digest(row: Row) -> Digest:
@@ -120,19 +111,20 @@ async def drop_digest(db: Database, chat: Address) -> None:
 async def add_job(db: Database, job: Job) -> None:
     """Asking again for what is already waiting adds nothing; the oldest job may be under way."""
     sql = f"""INSERT INTO jobs (body) SELECT ?2 WHERE NOT EXISTS (
-        SELECT 1 FROM jobs WHERE body = ?2 AND id > (SELECT min(id) FROM jobs WHERE {_IN_QUEUE}))"""
-    queue = Queue(job.task) if job.task in (JobKind.STATUS, JobKind.LOOK) else Queue.OTHERS
-    await db.run(sql, queue, _JOB.dump_json(job).decode())
+        SELECT 1 FROM jobs WHERE body = ?2 AND id > (SELECT min(id) FROM jobs WHERE {_OF_KINDS}))"""
+    [queue] = (queue for queue in QUEUES if job.task in queue)
+    await db.run(sql, json_array(queue), _JOB.dump_json(job).decode())
 
 
 async def has_jobs(db: Database, study: str, kinds: Iterable[JobKind]) -> bool:
-    sql = f"""SELECT 1 FROM jobs
-        WHERE json_extract(body, '$.study') = ? AND {_TASK} IN (SELECT value FROM json_each(?))"""
-    return bool(await db.value(sql, study, json_array(kinds)))
+    sql = f"SELECT 1 FROM jobs WHERE {_OF_KINDS} AND json_extract(body, '$.study') = ?2"
+    return bool(await db.value(sql, json_array(kinds), study))
 
 
-async def next_job(db: Database, queue: Queue) -> tuple[int, Job] | None:
-    rows = await db.rows(f"SELECT id, body FROM jobs WHERE {_IN_QUEUE} ORDER BY id LIMIT 1", queue)
+async def next_job(db: Database, queue: set[JobKind]) -> tuple[int, Job] | None:
+    rows = await db.rows(
+        f"SELECT id, body FROM jobs WHERE {_OF_KINDS} ORDER BY id LIMIT 1", json_array(queue)
+    )
     return (rows[0][0], _JOB.validate_json(rows[0][1])) if rows else None
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.conversation.events import UNADDRESSED
-from bot.research import confirmations, jobs, worker
-from bot.research.orders import Outcome
+from bot.research import jobs, router, worker
+from bot.research.jobs import Outcome
 from bot.research.wording import messages, say
 from bot.results.tables import dataset
 from bot.runtime import clock, dispatch
@@ -221,14 +221,14 @@ async def lab_in(folder, monkeypatch):
             with TemporaryDirectory() as scratch:
                 return await asyncio.to_thread(worker.carry_out, order, Path(scratch))
 
-        async def counts(tx, tap, guard=confirmations.tap_counts):
+        async def counts(tx, tap, guard=router.tap_counts):
             return not lab.guards_taps or await guard(tx, tap)
 
         monkeypatch.setattr(jobs, "in_another_process", in_this_process)
         monkeypatch.setattr(Clock, "wall", lambda _: time.time() + lab.ahead)
         monkeypatch.setattr(clock, "_DOUBT_SECONDS", 0)
         monkeypatch.setattr(dispatch, "_CHORE_SECONDS", 0)
-        monkeypatch.setattr(confirmations, "tap_counts", counts)
+        monkeypatch.setattr(router, "tap_counts", counts)
         # Far from the default digest's hour, so that none comes unasked.
         lab.set_time("2027-03-01T12:00Z")
         try:

@@ -113,7 +113,7 @@ async def test_a_preview_says_that_it_is_over_and_stop_then_stops_nothing(lab):
 
 async def test_a_study_s_name_is_no_time_zone(lab):
     await lab.start(quick_study(name="paris"))
-    for line in ("/digest paris", "/digest paris weekly"):
+    for line in ("/digest paris", "/digest paris weekly", "/digest paris now"):
         assert say("digest_covers_all") in await lab.ask(line)
-    assert "Nothing new in paris" in await lab.ask("/digest paris now")
+    assert "Nothing new in paris" in await lab.tap("Send one now")
     assert "daily at 09:00 UTC" in await lab.ask("/digest")

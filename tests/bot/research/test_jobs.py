@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from bot.channels.telegram import channel
 from bot.research import jobs, worker
-from bot.research.jobs import in_another_process
-from bot.research.orders import WorkOrder
+from bot.research.jobs import WorkOrder, in_another_process
 from bot.research.wording import messages, say
 from bot.simulator import Fault
 from bot.store.tasks import Job, JobKind

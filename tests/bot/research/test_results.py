@@ -58,14 +58,16 @@ async def test_by_buttons_the_reason_is_asked_for_and_may_come_after_a_restart(l
     assert list(lab.data().answers["excluded"]) == [0, 0, 0]
 
 
-async def test_the_wait_for_a_reason_outlasts_other_commands_and_never_ends_in_silence(lab):
+async def test_the_wait_for_a_reason_never_ends_in_silence(lab):
     await lab.start(quick_study())
     await lab.send("/exclude t1/q1")
     assert say("reason_dropped", command="exclude") in await lab.ask("/language")
     assert await lab.ask("hello") == say("hint")
 
+    await lab.send("/exclude t1/q2")
+    assert say("reason_dropped", command="exclude") in await lab.ask("/status")
+
     [question] = await lab.send("/exclude t1/q2")
-    assert say("reason_awaited", command="exclude") in await lab.ask("/status")
     await lab.send("unclear")
     assert [(one.subject, one.reason) for one in lab.data().decisions] == [("t1/q2", "unclear")]
     assert await lab.tap("Cancel", on=question) == say("cancel_too_late")

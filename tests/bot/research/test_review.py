@@ -99,7 +99,7 @@ async def test_a_double_tap_decides_one_answer(lab, readers, monkeypatch):
     await lab.send("/review")
     now = [1e6]
     monkeypatch.setattr(Clock, "now", lambda _: now[0])
-    monkeypatch.setattr("bot.research.confirmations._least_seconds", lambda *_: 0.7)
+    monkeypatch.setattr("bot.research.router._least_seconds", lambda *_: 0.7)
     lab.guards_taps = True
     await lab.send("/review")
     now[0] += 1

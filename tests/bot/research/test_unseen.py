@@ -114,7 +114,7 @@ async def test_reopening_after_the_report_gives_no_second_ordinary_test(half_ful
     lab = half_full
     await standing_when_closed(lab)
     assert say("reopen_seen") in await lab.ask("/open")
-    await lab.tap(say("reopen_yes"))
+    await lab.tap(say("open_yes"))
 
     await fill(lab, "boat", "harbour", "slept")
 

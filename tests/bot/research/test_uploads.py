@@ -109,8 +109,10 @@ async def test_only_the_newest_upload_can_be_confirmed(lab):
     older = lab.boss.chat.card
     await lab.upload(CORRECTED)
     assert await lab.tap("Yes, replace it", on=older) == say("outdated")
+    newest = lab.boss.chat.card
     await lab.tap("Yes, replace it")
     assert lab.data().study == CORRECTED
+    assert await lab.tap("Yes, replace it", on=newest) == say("outdated")
 
 
 async def test_an_edit_waits_for_pilot_readers_and_then_ends_the_pilot(lab):
@@ -174,7 +176,7 @@ async def test_a_draft_is_never_replaced_unasked_and_both_can_be_kept(lab):
     await lab.start()
     ann = await lab.invite("Ann")
     await lab.upload(STUDY)
-    assert "sent by Researcher 1" in await lab.upload(REWORDED, person=ann)
+    assert "already a draft named small" in await lab.upload(REWORDED, person=ann)
     question = ann.chat.card
     assert lab.data().study == STUDY
 
@@ -183,19 +185,6 @@ async def test_a_draft_is_never_replaced_unasked_and_both_can_be_kept(lab):
     assert await lab.tap("Yes, replace it", ann, question) == say("outdated")
     assert await lab.tap("Cancel", ann, question) == say("cancel_too_late")
     assert lab.data("small").study == STUDY
-    assert lab.data("small-2").study == edited(REWORDED, name="small-2")
-
-
-@pytest.mark.parametrize("second_answer", ["Yes, replace it", "Cancel"])
-async def test_an_upload_can_be_kept_after_a_colleague_has_sent_another(lab, second_answer):
-    await lab.start()
-    ann = await lab.invite()
-    await lab.upload(STUDY)
-    await lab.upload(REWORDED, person=ann)
-    await lab.upload(edited(STUDY, title="Another title"))
-    await lab.tap(second_answer)
-
-    assert await lab.tap("Keep both", ann) == say("draft_stored", study="small-2")
     assert lab.data("small-2").study == edited(REWORDED, name="small-2")
 
 

@@ -9,7 +9,7 @@ from bot.channels.telegram import channel as telegram_channel
 from bot.conversation.events import Address
 from bot.conversation.outgoing import Message, Priority, Queued
 from bot.research import jobs
-from bot.research.orders import Outcome
+from bot.research.jobs import Outcome
 from bot.simulator import Fault, Simulator
 from bot.store import outbox
 from bot.store.connection import connect

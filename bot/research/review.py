@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 from bot.conversation.cards import paragraphs
 from bot.conversation.outgoing import Button, Keyboard
 from bot.conversation.world import StudyState
-from bot.research.commands import results
-from bot.research.request import AwaitingTap, Request
+from bot.research import orders
+from bot.research.context import AwaitingTap, Request
 from bot.research.wording import button, say
 from bot.results.review import Reviewer, ReviewQueue
 from bot.store.connection import Database
-from bot.store.researchers import ASK_MODEL, AuditEntry
+from bot.store.researchers import ASK_MODEL
 from bot.store.tasks import Job, JobKind
 from content.model.study import writer_name
 from content.problems import Refusal
@@ -30,10 +30,10 @@ _QUEUES: WeakKeyDictionary[Database, dict[str, ReviewQueue]] = WeakKeyDictionary
 async def review(request: Request) -> None:
     state, db = _study(request), request.tx.db
     queue = _QUEUES.setdefault(db, {}).setdefault(state.name, ReviewQueue())
-    request.holds = request.context.all_readers(state.name, f"review {state.name}")
+    request.holds = request.all_readers(state.name, f"review {state.name}")
     action, mark, *_ = (*map(str.lower, request.words), "", "")
     if action in ("", *_WAYS):
-        await results.confirm_first_look(request, state)
+        await orders.confirm_first_look(request, state)
     if action in (_TABLE, _MODEL):
         await _order(request, state, by_model=action == _MODEL)
         return
@@ -70,9 +70,9 @@ async def _order(request: Request, state: StudyState, *, by_model: bool) -> None
         model = writer_name(model)
         if not (model or os.environ.get("MATURA_MODEL_URL")):
             raise Refusal(say("review_model_name"))
-        await request.context.log(AuditEntry(ASK_MODEL, state.name, model))
+        await request.log(ASK_MODEL, state.name, model)
     job = Job(JobKind.REVIEW, (request.chat,), state.name, words=(model,) if by_model else ())
-    await results.order(request, job)
+    await orders.order(request, job)
 
 
 def _study(request: Request) -> StudyState:
