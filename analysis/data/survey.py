@@ -70,7 +70,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Asked:
+class Meaning:
     """A column of answers to a question, or of ratings on a scale.
 
     `text` and `system` are empty where the heading does not tell.
@@ -124,17 +124,17 @@ class Headings:
             self._of_text[text] += ((scale, scale) for scale in SCALES)
             self._texts[_squashed(text)].append(text)
 
-    def meanings(self, column: Column) -> list[Asked]:
+    def meanings(self, column: Column) -> list[Meaning]:
         """All that the column's headings could mean, by the most exact rule that finds any."""
         code = column.code
         if named := list(self._named(column, code)):
             return named
         worded = self._worded(column.headings[-1])
         if not worded and code in SCALES:
-            return [Asked(column, code, "")]
+            return [Meaning(column, code, "")]
         # Qualtrics numbers its own questions Q1, Q2..., so beside another wording a bare id proves nothing.
         questions = worded or (self._by_id.get(code, []) if len(column.headings) == 1 else [])
-        return [Asked(column, question, question.text) for question in questions]
+        return [Meaning(column, question, question.text) for question in questions]
 
     def is_wording(self, code: str, cell: str) -> bool:
         """Whether the cell under this code is a second heading, as no reader's answer could be."""
@@ -145,14 +145,14 @@ class Headings:
         wording = heading.removesuffix(" - Selected Choice")
         return self._by_wording.get(_loose(wording)) or self._by_wording.get(_loose(_unlabelled(wording)), [])
 
-    def _named(self, column: Column, code: str) -> Iterator[Asked]:
+    def _named(self, column: Column, code: str) -> Iterator[Meaning]:
         """For `ferry.q1`, `ferry.fluency` and `ferry.deepl.q1`."""
         for cut in range(1, min(len(code), 200)):
             for text in self._texts.get(code[:cut], ()):
                 for name, what in self._of_text[text]:
                     between = code[cut:].removesuffix(name)
                     if code[cut:].endswith(name) and (not between or between in self._systems):
-                        yield Asked(column, what, text, self._systems[between] if between else "")
+                        yield Meaning(column, what, text, self._systems[between] if between else "")
 
     def texts_of_system_column(self, column: Column) -> list[str]:
         """The text of `system_ferry` or `ferry.condition`; [""] for a column that holds for every text."""
@@ -182,7 +182,7 @@ def _holds_options(cells: set[str], what: Question | str) -> bool:
     return not isinstance(what, MultipleChoice) or all(_option_in(cell, what) is not None for cell in cells)
 
 
-def _one_meaning(meanings: list[Asked], has_text_column: bool) -> list[Asked]:
+def _one_meaning(meanings: list[Meaning], has_text_column: bool) -> list[Meaning]:
     """Questions that share a heading are told apart by each row's text, or else by their options."""
     if len(meanings) < 2 or (has_text_column and len({asked.text for asked in meanings}) == len(meanings)):
         return meanings
@@ -305,7 +305,7 @@ class _Parser:
         self._systems = {normalise_loosely(name): name for name in (*study.systems, NO_TEXT)}
         self._systems["no text"] = NO_TEXT
         self._system_columns: dict[str, list[Column]] = defaultdict(list)
-        self._asked: list[Asked] = []
+        self._asked: list[Meaning] = []
         for column in columns:
             if texts := headings.texts_of_system_column(column):
                 for text in texts:
@@ -367,7 +367,7 @@ class _Parser:
                 if isinstance(scale, str) and not math.isnan(rating := self._rating(column, place)):
                     yield who | {"scale": scale, "rating": rating}
 
-    def _readings(self, place: int) -> dict[str, list[Asked]]:
+    def _readings(self, place: int) -> dict[str, list[Meaning]]:
         """The filled columns of each text that this reader read."""
         filled = [asked for asked in self._asked if _is_filled(asked, asked.column.cells[place])]
         if self._text and filled:
@@ -386,7 +386,7 @@ class _Parser:
                 )
         return {text: [asked for asked in filled if asked.text in (text, "")] for text in texts}
 
-    def _system(self, place: int, text: str, filled: list[Asked]) -> str:
+    def _system(self, place: int, text: str, filled: list[Meaning]) -> str:
         columns = self._system_columns.get(text) or self._system_columns.get("", [])
         named = {asked.system for asked in filled if asked.system}
         named = named or {_name_in(column, place, self._systems) for column in columns}
@@ -423,7 +423,7 @@ def _name_in(column: Column, place: int, names: Mapping[str, str]) -> str:
     return name
 
 
-def _is_filled(asked: Asked, cell: str) -> bool:
+def _is_filled(asked: Meaning, cell: str) -> bool:
     return normalise(cell) not in _NO_ANSWER or _is_meant(asked.what, cell)
 
 

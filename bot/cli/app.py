@@ -28,21 +28,13 @@ for group in (serving, material, authoring, planning, results, review):
         command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        from importlib import metadata
 
-        typer.echo(f"Matura {version('matura')}")
+        typer.echo(f"Matura {metadata.version('matura')}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
 
 
 def _restart_in_utf8_mode() -> None:

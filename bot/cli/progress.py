@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from functools import partial
+from typing import Any
 
 
 @contextmanager
@@ -15,17 +14,10 @@ def working(doing: str) -> Iterator[Callable[[Sequence[Any]], Iterable[Any]]]:
         yield iter
         return
     from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task(doing, total=None)
-
-        def counting(steps: Sequence[T]) -> Iterator[T]:
-            for done, step in enumerate(steps):
-                progress.update(task, description=f"{doing}: {done:,} of {len(steps):,}")
-                yield step
-            progress.update(task, description=doing)
-
-        yield counting
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TaskProgressColumn())
+    console, clock = Console(stderr=True), TimeElapsedColumn()
+    with Progress(*columns, clock, console=console, transient=True, redirect_stdout=False) as progress:
+        progress.add_task(doing, total=None)
+        yield partial(progress.track, description="Done so far:")

@@ -13,7 +13,7 @@ from analysis.data import codebook
 from analysis.data.dataset import Correction, Dataset, Opening, Standing
 from analysis.data.grading import NO_OPTION, grade, unreviewed
 from analysis.data.review import with_judgements
-from analysis.data.scoring import QUESTION, on_content, questions_by_id
+from analysis.data.scoring import CELL, QUESTION, on_content, questions_by_id
 from bot.conversation.cards import completion_code
 from bot.conversation.judging import SAME_RATINGS_TEXTS
 from bot.conversation.outside_ids import first_arrivals
@@ -30,7 +30,12 @@ from content.text.phrases import first_few, quoted
 
 LONG_HIDDEN_SECONDS = 30
 _SITTING = ["enrolment", "number"]
+_TIMES = ("seconds", "reading_seconds", "refunded_seconds")
 _RESPONSE = ["version", "text", "language", "question", "reply", "option", "typed"]
+_PAID_BY = (
+    *("status", "completion", "texts", "pilot", "shared_id"),
+    *("simulated", "too_fast", "session_id", "ended_early"),
+)
 # The arrival that got furthest speaks for the participant.
 _FURTHEST_FIRST = (
     *(Status.FINISHED, Status.FAILED_CHECK, Status.INCOMPLETE, Status.READING, Status.IDLE, Status.STOPPED),
@@ -39,21 +44,22 @@ _FURTHEST_FIRST = (
 
 
 def dataset(rows: Extract) -> Dataset:
-    state, sittings = rows.state, _sittings(rows)
+    state, arrivals = rows.state, _arrivals(rows)
+    sittings = _sittings(rows, arrivals)
     answers = _answers(rows, sittings)
     sittings["score"] = on_content(answers).groupby("row")["correct"].mean()
     first = rows.editions[state.first_version] if state.opened_at is not None else None
     ratings = rows.ratings.merge(sittings.drop(columns="seconds"), on=_SITTING)
     graded = Dataset(
         name=state.name,
-        answers=answers[_columns_of(rows)],
-        sittings=sittings[list(codebook.SITTINGS)],
+        answers=answers[_columns_of(rows)].round({"seconds": 3}),
+        sittings=sittings[list(codebook.SITTINGS)].round(dict.fromkeys(_TIMES, 3)),
         ratings=ratings[list(codebook.RATINGS)],
-        participants=_participants(rows),
+        participants=_participants(rows, arrivals),
         standing=standing(state, rows.seen),
         study=state.study,
         planned_sittings=state.planned_sittings,
-        decisions=tuple(Correction(entry.action, entry.subject, entry.reason) for entry in rows.decisions),
+        decisions=tuple(Correction(*decision) for decision in rows.decisions),
         erased=rows.erased,
         opening=opening(first, state.study, replanned=state.replanned) if first else None,
         looks=tuple(
@@ -111,56 +117,32 @@ def standing(state: StudyState, seen: Seen) -> Standing:
 def payments(rows: Extract) -> pd.DataFrame:
     """Who is owed what. It has no pseudonym, time or order that would lead to their answers."""
     codes = {status.value: completion_code(status, rows.state.study) for status in Status}
-    too_fast = rows.sittings.groupby("enrolment")["too_fast"].sum()
-    begun = rows.sittings[rows.sittings["status"] != SittingStatus.ABANDONED].groupby("enrolment").size()
-    ids, personal = rows.enrolments["enrolment"], _intake(rows, personal=True)
-    arrivals = _with_participants(rows.enrolments).assign(
-        **personal,
-        texts=ids.map(begun).fillna(0).astype(int),
-        too_fast=ids.map(too_fast).fillna(0).astype(int),
-    )
-    people = _one_row_each(arrivals, ["texts", "too_fast"], ["session_id", *personal])
-    came_again = people["shared_id"] & (people["status"] == Status.ALREADY_READ)
-    table = people[["outside_id", *personal, "status"]].assign(
-        completion=people["status"].map(codes).mask(came_again, ""),
-        texts=people["texts"],
-        pilot=(people["round"] > MAIN).astype(int),
-        shared_id=people["shared_id"].astype(int),
-        simulated=people["simulated"],
-        too_fast=people["too_fast"],
-        session_id=people["session_id"],
-        ended_early=people["ended_early"],
-    )
+    arrivals, personal = _arrivals(rows), _intake(rows, personal=True)
+    people = _one_row_each(arrivals.assign(**personal), ["texts", "too_fast"], ["session_id", *personal])
+    came_again = (people["shared_id"] == 1) & (people["status"] == Status.ALREADY_READ)
+    people["completion"] = people["status"].map(codes).mask(came_again, "")
+    table = people[["outside_id", *personal, *_PAID_BY]]
     return table.sort_values(list(table.columns), ignore_index=True)
 
 
-def _sittings(rows: Extract) -> pd.DataFrame:
-    people = _with_participants(rows.enrolments).drop(columns=["status", "consent"])
-    table = rows.sittings.merge(people, on="enrolment")
-    pilot, control = table["round"] > MAIN, table["system"] == NO_TEXT
-    sources = {text.id: text.source_language for study in rows.editions.values() for text in study.texts}
-    sources |= {text.id: text.source_language for text in rows.state.study.texts}
+def _sittings(rows: Extract, arrivals: pd.DataFrame) -> pd.DataFrame:
+    table = rows.sittings.merge(arrivals.drop(columns=["status", "consent", "too_fast"]), on="enrolment")
+    pilot, control = table["pilot"] == 1, table["system"] == NO_TEXT
+    versions = (*rows.editions.values(), rows.state.study)
+    sources = {text.id: text.source_language for study in versions for text in study.texts}
     levels = {stored: json.loads(stored) for stored in table["proficiency"].unique()}
+    own_level = [levels[stored].get(code, "") for stored, code in _columns(table, "proficiency", "language")]
     table["version"] = table["version"].where(pilot, rows.state.edition.version)
-    table["left_out"] = table["left_out"].mask(
-        (table["left_out"] == "") & (table["too_fast"] == 1), LeftOut.TOO_FAST.value
-    )
+    table.loc[(table["left_out"] == "") & (table["too_fast"] == 1), "left_out"] = LeftOut.TOO_FAST.value
     return table.assign(
         row=table.index,
-        study=rows.state.name,
         sitting=table["pseudonym"] + "-" + (table["number"] + 1).astype("str"),
         source_language=table["text"].map(sources).astype("str"),
         kind=pd.array(np.select([pilot, control], ["pilot", "control"], "main"), dtype="str"),
         scored=((table["counts"] == 1) & ~pilot & ~control).astype(int),
         flags=_flags(rows, table),
-        proficiency=pd.array(
-            [levels[stored].get(code, "") for stored, code in _columns(table, "proficiency", "language")],
-            dtype="str",
-        ),
+        proficiency=pd.array(own_level, dtype="str"),
         started_at=_iso(table["started_at"]),
-        reading_seconds=table["reading_seconds"].round(3),
-        seconds=table["seconds"].round(3),
-        refunded_seconds=table["refunded"].round(3),
     )
 
 
@@ -170,13 +152,11 @@ def _flags(rows: Extract, table: pd.DataFrame) -> "pd.Series[str]":
         for version, study in rows.editions.items()
         for cell, translation in study.cells.items()
     }
-    length = np.array(
-        [lengths.get(key, 0) for key in _columns(table, "version", "text", "language", "system")]
-    )
+    length = np.array([lengths.get(key, 0) for key in _columns(table, "version", *CELL)])
     ratings = rows.ratings.groupby("enrolment").agg(texts=("number", "nunique"), values=("rating", "nunique"))
     same = ratings.index[(ratings["texts"] >= SAME_RATINGS_TEXTS) & (ratings["values"] == 1)]
     # The whole sitting's time, since some go to the questions first and scroll back to read.
-    hurried = (table["seconds"] + table["refunded"].fillna(0)) * FASTEST_WORDS_A_MINUTE < 60 * length
+    hurried = (table["seconds"] + table["refunded_seconds"].fillna(0)) * FASTEST_WORDS_A_MINUTE < 60 * length
     raised = {
         # This also marks sittings that are scored because the study's guards against speed are off.
         "fast": (table["too_fast"] == 1)
@@ -184,7 +164,7 @@ def _flags(rows: Extract, table: pd.DataFrame) -> "pd.Series[str]":
         "same_ratings": table["enrolment"].isin(same),
         "outage": table["outage"] == 1,
         "translator": table["used_translator"] == 1,
-        "shared_id": table["shared_id"],
+        "shared_id": table["shared_id"] == 1,
         "translated": table["translated"] == 1,
         "hidden": table["hidden"] >= LONG_HIDDEN_SECONDS,
     }
@@ -203,7 +183,6 @@ def _answers(rows: Extract, sittings: pd.DataFrame) -> pd.DataFrame:
     return table.join(grades).assign(
         first_correct=grades["first_correct"].where(table["kind"] != "pilot", grades["correct"]),
         letter=table["letter"].map(dict(enumerate(LETTERS))).fillna("").astype("str"),
-        seconds=table["seconds"].round(3),
     )
 
 
@@ -240,53 +219,48 @@ def _among(wanted: Container[tuple[Any, ...]], table: pd.DataFrame, *names: str)
     return np.array([cells in wanted for cells in _columns(table, *names)], bool)
 
 
-def _participants(rows: Extract) -> pd.DataFrame:
-    begun = rows.enrolments["enrolment"].map(rows.sittings.groupby("enrolment").size()).fillna(0).astype(int)
-    arrivals = _with_participants(rows.enrolments).assign(sittings=begun)
+def _participants(rows: Extract, arrivals: pd.DataFrame) -> pd.DataFrame:
     people = _one_row_each(arrivals, ["sittings", "waited"], [])
     # Each sitting says whether it is left out. A participant is, only if all of theirs are.
-    counted = arrivals.loc[(arrivals["left_out"] == "") & (begun > 0), "participant"]
+    counted = arrivals.loc[(arrivals["left_out"] == "") & (arrivals["sittings"] > 0), "participant"]
     table = people.assign(
-        study=rows.state.name,
-        pilot=(people["round"] > MAIN).astype(int),
         left_out=people["left_out"].mask(people["participant"].isin(counted), ""),
         consented_at=_iso(people["consented_at"]),
         used_translator=people["used_translator"].astype("Int64"),
         waited_seconds=people["waited"].round(3),
     )[list(codebook.PARTICIPANTS)]
-    levels = {
-        f"proficiency_{code}": _field(people["proficiency"], code) for code in rows.state.study.languages
-    }
+    for code in rows.state.study.languages:
+        table[f"proficiency_{code}"] = _field(people["proficiency"], code)
     replies = {name: given[people.index] for name, given in _intake(rows, personal=False).items()}
-    return table.assign(**levels, **replies).reset_index(drop=True)
+    return table.assign(**replies).reset_index(drop=True)
 
 
-def _with_participants(arrivals: pd.DataFrame) -> pd.DataFrame:
+def _arrivals(rows: Extract) -> pd.DataFrame:
     """All who came to a round with one outside id are one `participant`, under the first one's pseudonym."""
-    ids = zip(*(arrivals[name].tolist() for name in ("enrolment", "round", "outside_id")), strict=True)
+    arrivals = rows.enrolments
+    earliest = first_arrivals(_columns(arrivals, "enrolment", "round", "outside_id"))
     # /unlink leaves the first arrival in `same_as`.
-    first = arrivals["same_as"].fillna(pd.Series(first_arrivals(ids), index=arrivals.index))
-    return arrivals.assign(
+    first = arrivals["same_as"].fillna(pd.Series(earliest, index=arrivals.index))
+    each = rows.sittings.assign(sittings=1, texts=rows.sittings["status"] != SittingStatus.ABANDONED)
+    counts = each.groupby("enrolment")[["sittings", "texts", "too_fast"]].sum()
+    return arrivals.join(counts.reindex(arrivals["enrolment"], fill_value=0), on="enrolment").assign(
+        study=rows.state.name,
         participant=first.map(arrivals.set_index("enrolment")["pseudonym"]).astype("str"),
-        shared_id=(arrivals["shared_id"] == 1) | (first != arrivals["enrolment"]),
+        pilot=(arrivals["round"] > MAIN).astype(int),
+        shared_id=arrivals["shared_id"].mask(first != arrivals["enrolment"], 1),
     )
 
 
 def _one_row_each(arrivals: pd.DataFrame, summed: list[str], listed: list[str]) -> pd.DataFrame:
     """The columns `summed` are added up over a participant's arrivals. `listed` ones keep every value."""
-    several = arrivals[arrivals["participant"].duplicated(keep=False)]
-    furthest = several.sort_values(
-        "status", key=lambda status: status.map(_FURTHEST_FIRST.index), kind="stable"
-    )
-    rows, grouped = furthest.drop_duplicates("participant"), several.groupby("participant")
-    table = arrivals.drop(several.index.difference(rows.index))
-    for name in summed:
-        table.loc[rows.index, name] = rows["participant"].map(grouped[name].sum())
+    several = arrivals["participant"].duplicated(keep=False)
+    table, each = arrivals.copy(), arrivals[several].groupby("participant")
+    table.loc[several, summed] = each[summed].transform("sum")
     for name in listed:
-        values = {who: "; ".join(dict.fromkeys(filter(None, given))) for who, given in grouped[name]}
-        table.loc[rows.index, name] = rows["participant"].map(values).astype("str")
-    table.loc[rows.index, "shared_id"] = True
-    return table
+        table.loc[several, name] = each[name].transform(lambda given: "; ".join(filter(None, given.unique())))
+    table.loc[several, "shared_id"] = 1
+    furthest_first = table["status"].map(_FURTHEST_FIRST.index).argsort(kind="stable")
+    return table.iloc[furthest_first].drop_duplicates("participant").sort_index()
 
 
 def _intake(rows: Extract, *, personal: bool) -> dict[str, "pd.Series[str]"]:

@@ -11,7 +11,7 @@ from bot.conversation.world import StudyState
 from bot.store import disclosures, reviews, studies
 from bot.store.disclosures import Seen
 from bot.store.files import snapshot
-from bot.store.researchers import CORRECT_KEY, EXCLUDE, INCLUDE, AuditEntry
+from bot.store.researchers import CORRECT_KEY, EXCLUDE, INCLUDE
 from bot.store.studies import chosen_study
 from content.model.study import Cell, Study
 from content.questions.review import Judgement
@@ -26,23 +26,19 @@ _ENROLMENTS = f"""SELECT e.id AS enrolment, pseudonym, round, version, simulated
         shared_id, same_as, session_id, ended_early, channel
     FROM enrolments e JOIN consents c ON c.id = consent WHERE {_THEIRS} ORDER BY e.id"""
 _SITTINGS = f"""SELECT enrolment, number, text, language, system, measure, s.status, started_at,
-        reading_seconds, seconds, limit_seconds, outage, refunded, too_fast, stopped, stage, counts, hidden,
-        translated
+        reading_seconds, seconds, limit_seconds, outage, refunded AS refunded_seconds, too_fast, stopped,
+        stage, counts, hidden, translated
     FROM sittings s {_JOINED} ORDER BY enrolment, number"""
 _ANSWERS = f"""SELECT enrolment, sitting AS number, question, reply, option, letter, seconds, typed
     FROM answers a {_JOINED} ORDER BY enrolment, sitting, a.number"""
 _RATINGS = f"""SELECT enrolment, sitting AS number, scale, rating, seconds
     FROM ratings r {_JOINED} ORDER BY enrolment, sitting, r.number"""
-_TYPES = {
-    **dict.fromkeys(["enrolment", "number", "round", "version", "simulated", "outage", "rating"], "int64"),
-    **dict.fromkeys(["too_fast", "stopped", "shared_id", "counts", "translated", "ended_early"], "int64"),
-    **dict.fromkeys(
-        ["option", "letter", "same_as", "seconds", "reading_seconds", "limit_seconds"], "float64"
-    ),
-    **dict.fromkeys(
-        ["started_at", "consented_at", "used_translator", "waited", "refunded", "hidden"], "float64"
-    ),
-}
+# Every other column holds text.
+_WHOLE = ("enrolment", "number", "round", "version", "rating")
+_FLAGS = ("simulated", "outage", "too_fast", "stopped", "shared_id", "counts", "translated", "ended_early")
+_SECONDS = ("seconds", "reading_seconds", "limit_seconds", "refunded_seconds", "waited", "hidden")
+_FLOATS = (*_SECONDS, "started_at", "consented_at", "option", "letter", "same_as", "used_translator")
+_TYPES = dict.fromkeys((*_WHOLE, *_FLAGS), "int64") | dict.fromkeys(_FLOATS, "float64")
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,8 @@ class Extract:
     sittings: pd.DataFrame
     answers: pd.DataFrame
     ratings: pd.DataFrame
-    decisions: list[AuditEntry]
+    # Each is an action, its subject and its reason.
+    decisions: list[tuple[str, str, str]]
     erased: dict[Cell, int]
     judgements: dict[str, Judgement]
     # The round whose look first saw each sitting, with that sitting's id.
@@ -74,21 +71,21 @@ def extract(path: Path, name: str | None, purpose: str = "other") -> Extract:
 
 def _rows(db: sqlite3.Connection, state: StudyState) -> Extract:
     name = state.name
-    enrolments, *tables = [_table(db, sql, name) for sql in (_ENROLMENTS, _SITTINGS, _ANSWERS, _RATINGS)]
+    enrolments = _table(db, _ENROLMENTS, name)
     editions = {state.edition.version: state.study}
     for version in {state.first_version, *enrolments["version"].tolist()} - set(editions):
         body = db.execute("SELECT body FROM editions WHERE study = ? AND version = ?", [name, version])
         editions[version] = Study.model_validate_json(body.fetchone()[0])
     decisions = db.execute(
-        """SELECT action, study, subject, reason FROM actions
+        """SELECT action, subject, reason FROM actions
         WHERE study = ? AND action IN (?, ?, ?) AND subject != '' ORDER BY id""",
         [name, EXCLUDE, INCLUDE, CORRECT_KEY],
     )
     erased = db.execute("SELECT text, language, system, count FROM erased_sittings WHERE study = ?", [name])
-    sittings, answers, ratings = tables
+    sittings, answers, ratings = (_table(db, sql, name) for sql in (_SITTINGS, _ANSWERS, _RATINGS))
     return Extract(
         *(state, editions, enrolments, sittings, answers, ratings),
-        decisions=[AuditEntry(*row) for row in decisions],
+        decisions=decisions.fetchall(),
         erased={Cell(*cell): count for *cell, count in erased},
         judgements=reviews.judgements_in(db.execute(reviews.JUDGEMENTS, [name])),
         looked_at=db.execute(studies.SEEN, [name]).fetchall(),
