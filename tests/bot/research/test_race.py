@@ -5,9 +5,10 @@ import asyncio
 import pytest
 
 from analysis.data.dataset import Standing
+from analysis.stats import deciding
 from bot import verbs
 from bot.research import jobs
-from content.model.race import Look
+from content.model.race import ROUNDS, Look
 from labs import PATIENCE, favouring_alpha, quick_study, text_of
 from small_studies import edited, with_question
 
@@ -17,10 +18,14 @@ THREE = ("alpha", "beta", "gamma")
 @pytest.fixture
 def verdicts(monkeypatch):
     """What each round's look decides, so that a race needs only a few readers."""
-    decided = {}
-    monkeypatch.setattr(
-        "analysis.stats.deciding._dropping", lambda _, racing, round: Look(round, *decided.get(round, ()))
-    )
+    decided, real = {}, deciding._look
+
+    def look(evidence, rules, racing, round, out=None):
+        if round == ROUNDS:
+            return real(evidence, rules, racing, round, out)
+        return Look(round, *decided.get(round, ()))
+
+    monkeypatch.setattr(deciding, "_look", look)
     return decided
 
 
