@@ -7,7 +7,6 @@ from content.checks import questions, settings, translations, wording
 from content.model.study import Study
 from content.problems import Level, Problem, ProblemList, Refusal, advice, one_a_line
 from content.reading.assembly import ParsedStudy, assemble
-from content.reading.inputs import Inputs, find_inputs
 from content.reading.settings import UNKNOWN_LANGUAGE
 from content.text.phrases import counted
 
@@ -56,39 +55,37 @@ def load_study(path: Path, *, unfinished: bool = False) -> Checked:
     study = None
     try:
         with problems.catching():
-            inputs = find_inputs(path, problems)
-            parsed = assemble(inputs, problems)
-            _run_checks(parsed, inputs, unfinished=unfinished)
+            parsed = assemble(path, problems)
+            _run_checks(parsed, unfinished=unfinished)
             study = _without_unread_texts(parsed.study)
     except OSError as error:
         problems.error(
             str(error.filename or path), f"cannot be read ({error.strerror}); check its permissions"
         )
-    checked = Checked(study, problems.to_report())
-    return Checked(None, checked.problems) if checked.errors else checked
+    return Checked(None if problems.errors else study, problems.to_report())
 
 
-def _run_checks(parsed: ParsedStudy, inputs: Inputs, *, unfinished: bool) -> None:
+def _run_checks(parsed: ParsedStudy, *, unfinished: bool) -> None:
     """When a table is unreadable, the checks that need it are skipped: they would only repeat its error."""
     for check in _ALWAYS:
         check(parsed)
-    if not _has_translations(parsed, inputs):
+    if not _has_translations(parsed):
         return
     for check in _WITH_TRANSLATIONS:
         check(parsed)
-    if not unfinished and inputs.broken.isdisjoint(("questions", "gaps")):
+    if not unfinished and parsed.reader.inputs.broken.isdisjoint(("questions", "gaps")):
         questions.check_searches(parsed)
         if parsed.study.settings.language != UNKNOWN_LANGUAGE:
             questions.check_texts_have_tasks(parsed)
 
 
-def _has_translations(parsed: ParsedStudy, inputs: Inputs) -> bool:
-    if "translations" in inputs.broken:
+def _has_translations(parsed: ParsedStudy) -> bool:
+    if "translations" in parsed.reader.inputs.broken:
         return False
     if not parsed.study.translations:
         remedy = "add a translations table, or files named translations/<system>/<text>.txt"
         remedy += advice(", or run `matura import aligned`")
-        parsed.problems.error(inputs.name, f"has no translations; {remedy}")
+        parsed.problems.error(parsed.reader.inputs.name, f"has no translations; {remedy}")
     return bool(parsed.study.translations)
 
 
@@ -112,9 +109,8 @@ def require_study(path: Path) -> Study:
 def read_unfinished(path: Path) -> ParsedStudy:
     """Quicker than `load_study`, and texts may lack questions. An error in a table or setting is refused."""
     problems = ProblemList()
-    inputs = find_inputs(path, problems)
-    parsed = assemble(inputs, problems)
-    if not problems.errors and _has_translations(parsed, inputs):
+    parsed = assemble(path, problems)
+    if not problems.errors and _has_translations(parsed):
         settings.check_systems(parsed)
         questions.check_questions_have_texts(parsed)
     if problems.errors:

@@ -36,10 +36,10 @@ class Drafted:
     waiting: tuple[str, ...]
     requests: tuple[Path, ...]
     page: Path | None
-    lines: tuple[str, ...]
+    text: str
 
     def __repr__(self) -> str:
-        return "\n".join(self.lines)
+        return self.text
 
 
 def draft(
@@ -62,13 +62,14 @@ def draft(
         before = parsed.study
         if names := [drop] if isinstance(drop, str) else list(drop):
             run = Drafting(_save_edits(path, parsed, without_drafts(before, names)))
-            return _result(path, run, [], "The drafts were dropped.")
+            run.notes.append("The drafts were dropped.")
+            return _result(path, run, [])
         run = Drafting(before, per_text, source_only)
         run.read_replies(model)
-        numbers, said = [], ""
+        numbers = []
         if model and not run.new_searches and not again and any(not one.writer for one in before.searches):
             run = Drafting(_save_edits(path, parsed, with_writer(before, model)), per_text, source_only)
-            said = f"The drafts that had no writer now have {model}."
+            run.notes.append(f"The drafts that had no writer now have {model}.")
         try:
             if not has_server(os.environ):
                 numbers = run.write_requests(again=again)
@@ -77,7 +78,7 @@ def draft(
                     _ask_server(run, client, path, tell, again=again)
         finally:
             _save(path, before, run)
-        return _result(path, run, numbers, said)
+        return _result(path, run, numbers)
 
 
 @contextmanager
@@ -130,7 +131,7 @@ def _save(path: Path, before: Study, run: Drafting) -> None:
 
 def _save_edits(path: Path, parsed: ParsedStudy, edited: Study) -> Study:
     """Makes the tables follow a study that has fewer drafts, or names more writers, and reads them again."""
-    before, where = parsed.study, parsed.locations
+    before, where = parsed.study, parsed.reader.locations
     kept = {(one.text, one.language, one.id): one for one in edited.questions}
     questions = [(old, kept.get((old.text, old.language, old.id))) for old in before.questions]
     searches = zip(before.searches, edited.searches, strict=True)
@@ -140,11 +141,11 @@ def _save_edits(path: Path, parsed: ParsedStudy, edited: Study) -> Study:
     return read_unfinished(path).study
 
 
-def _result(path: Path, run: Drafting, numbers: list[int], said: str) -> Drafted:
+def _result(path: Path, run: Drafting, numbers: list[int]) -> Drafted:
     study, typed, home = run.study, quoted_for_shell(path), record_home(path)
     requests = {home / file_name("request", n): home / file_name("reply", n) for n in numbers}
     waiting = tuple(ask.text for ask in run.waiting())
-    lines = [*filter(None, [said]), *run.summary, run.state]
+    lines = [run.summary]
     page = None
     if any(MODEL_TAG in question.tags for question in study.questions):
         page = home / FOLDER / PAGE
@@ -158,4 +159,4 @@ def _result(path: Path, run: Drafting, numbers: list[int], said: str) -> Drafted
             lines.append(f'For the report to name the writer, run: matura draft {typed} --model "NAME"')
         lines += ["", f"Next: check the drafts, blind, in {page}"] if page else [""]
         lines.append(f"Then: matura run {typed} --web 8080" if page else f"Next: matura check {typed}")
-    return Drafted(len(run.new_questions), waiting, tuple(requests), page, tuple(lines))
+    return Drafted(len(run.new_questions), waiting, tuple(requests), page, "\n".join(lines))

@@ -73,4 +73,4 @@ def _step(
             say("draft_done") if with_page else "", say("draft_unnamed", study=study.name) if unnamed else ""
         )
         files = {PAGE: check_page(study, f"/draft {study.name} drop")} if with_page else {}
-    return study, paragraphs(said, "\n".join([*run.summary, run.state]), advice), files
+    return study, paragraphs(said, run.summary, advice), files

@@ -69,27 +69,21 @@ class Drafting:
         )
 
     @property
-    def summary(self) -> list[str]:
-        if not self.new_searches:
-            return self.notes
-        texts = counted(len({(one.text, one.language) for one in self.new_searches}), "text")
-        lines = [f"Read the drafts on {texts}, and added {counted(len(self.new_questions), 'question')}."]
+    def summary(self) -> str:
+        study, lines = self.study, []
+        if read := {(one.text, one.language) for one in self.new_searches}:
+            added = counted(len(self.new_questions), "question")
+            lines.append(f"Read the drafts on {counted(len(read), 'text')}, and added {added}.")
         lines += (f"Dropped {number}: {flaw}." for flaw, number in self._dropped.most_common())
-        if agreed := len(self.study.agreed & {(one.text, one.language) for one in self.new_searches}):
+        if agreed := len(study.agreed & read):
             lines.append(f"In {counted(agreed, 'text')}, the model found no difference in meaning.")
-        return [*lines, *self.notes]
-
-    @property
-    def state(self) -> str:
-        study = self.study
-        if not study.questions:
-            return f"{study.name} has no questions yet."
         texts = counted(len({question.text for question in study.questions}), "text")
-        said = f"{study.name} has {counted(len(study.questions), 'question')} on {texts}."
+        has = f"{counted(len(study.questions), 'question')} on {texts}"
+        lines += [*self.notes, f"{study.name} has {has if study.questions else 'no questions yet'}."]
         unread = len(study.unasked.difference(ask.pair for ask in self.waiting()))
         if unread and not study.settings.ratings:
-            said += f" Nobody will read the {counted(unread, 'text')} with no question."
-        return said
+            lines.append(f"Nobody will read the {counted(unread, 'text')} with no question.")
+        return "\n".join(lines)
 
     def waiting(self, *, again: bool = False) -> list[Ask]:
         """The texts that a model has yet to answer for; or with `again`, all that can take more questions."""

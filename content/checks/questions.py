@@ -96,7 +96,7 @@ def check_questions_have_texts(parsed: ParsedStudy) -> None:
         if not study.translations_of(question.text, question.language)
     }
     # A mistyped id most likely belongs to a text that has no questions.
-    texts = sorted(study.texts_by_id, key=lambda text: text in parsed.asked_texts)
+    texts = sorted(study.texts_by_id, key=lambda text: text in parsed.reader.asked_texts)
     for number, ((text, language), question) in enumerate(reversed(orphans.items())):
         if text in study.texts_by_id and study.settings.language == UNKNOWN_LANGUAGE:
             continue
@@ -138,7 +138,7 @@ def check_texts_have_tasks(parsed: ParsedStudy) -> None:
             message = f"text {quoted(text)} has only attention checks, so it would have no score"
             parsed.error(questions[0], f"{message}; add a question")
         # A text whose questions were all refused has its errors already.
-        elif not questions and (text not in parsed.asked_texts or text in with_questions):
+        elif not questions and (text not in parsed.reader.asked_texts or text in with_questions):
             name = f"{text} in {language}" if len(study.languages) > 1 else text
             unasked[name] = study.translations_of(text, language)[0]
     if study.gaps and not study.settings.ratings:

@@ -61,7 +61,7 @@ def check_coverage(parsed: ParsedStudy) -> None:
 def check_stray_ids(parsed: ParsedStudy) -> None:
     """A mistyped id in the translations makes a new text, whose one system is missing from the right text."""
     texts = by_text(parsed.study.translations).values()
-    strays = [row for row, *others in texts if not others and row.text not in parsed.asked_texts]
+    strays = [row for row, *others in texts if not others and row.text not in parsed.reader.asked_texts]
     for row in strays[:_MAX_STRAY_IDS]:
         lacking = {own[0].text for own in texts if all(one.system != row.system for one in own)}
         if close := nearest(row.text, lacking - {row.text}):

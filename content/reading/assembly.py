@@ -1,12 +1,13 @@
 """Puts rows together into a study, in an order that does not depend on the form they came in."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from content import limits
 from content.frozen import Frozen
 from content.model.study import Study, Text
 from content.problems import ProblemList, Unreadable
-from content.reading.inputs import Inputs
+from content.reading.inputs import find_inputs
 from content.reading.metrics import read_metrics
 from content.reading.rows import RowReader
 from content.reading.settings import RawSettings, read_raw_settings, valid_settings
@@ -22,10 +23,8 @@ class ParsedStudy:
     """
 
     study: Study
+    reader: RowReader
     raw_settings: RawSettings
-    locations: dict[Frozen, str]
-    # The texts that any row of the questions or gaps table names, even a row that was refused.
-    asked_texts: set[str]
     problems: ProblemList
 
     def error(self, part: Frozen | str, message: str) -> None:
@@ -38,10 +37,11 @@ class ParsedStudy:
         self.problems.warn_each(self._where(part), message, case)
 
     def _where(self, part: Frozen | str) -> str:
-        return self.raw_settings.where(part) if isinstance(part, str) else self.locations[part]
+        return self.raw_settings.where(part) if isinstance(part, str) else self.reader.locations[part]
 
 
-def assemble(inputs: Inputs, problems: ProblemList) -> ParsedStudy:
+def assemble(path: Path, problems: ProblemList) -> ParsedStudy:
+    inputs = find_inputs(path, problems)
     raw = read_raw_settings(inputs, problems)
     settings = valid_settings(raw, problems)
     raw = raw or RawSettings(inputs.name)
@@ -83,7 +83,7 @@ def assemble(inputs: Inputs, problems: ProblemList) -> ParsedStudy:
         searches=tuple(reader.searches()),
         record=inputs.record(),
     )
-    return ParsedStudy(study, raw, reader.locations, {row["text"] for _, row in reader.asking}, problems)
+    return ParsedStudy(study, reader, raw, problems)
 
 
 def _refuse_many(where: str, things: str, count: int, limit: int) -> None:

@@ -47,14 +47,16 @@ class RowReader:
         self.records = defaultdict(list, {name: list(one.records()) for name, one in inputs.tables.items()})
         for table in ("questions", "gaps"):
             self.records[table] = [record for record in self.records[table] if _has_question(record[1])]
-        self.asking = self.records["questions"] + self.records["gaps"]
-        self.records["translations"] += file_records(inputs, self.asking, problems)
+        asking = self.records["questions"] + self.records["gaps"]
+        self.records["translations"] += file_records(inputs, asking, problems)
         self.spell_text = Spellings.commonest(row["text"] for _, row in self.records["translations"])
         self.spell_system = Spellings.commonest(row["system"] for _, row in self.records["translations"])
         for _, row in chain.from_iterable(self.records.values()):
             for column, spell in (("text", self.spell_text), ("system", self.spell_system)):
                 if column in row:
                     row[column] = spell(row[column])
+        # Even by a row that is refused.
+        self.asked_texts = {row["text"] for _, row in asking}
 
     def texts(self) -> Iterator[Text]:
         records = self.records["texts"]

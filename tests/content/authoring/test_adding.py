@@ -95,8 +95,9 @@ def test_rows_are_changed_and_deleted_and_notes_stay(tmp_path, form):
     path = material.save(tmp_path, form)
     parsed = read_unfinished(path)
     first, second, third = parsed.study.questions
+    where = parsed.reader.locations
 
-    add_rows(path, QUESTIONS, [], {parsed.locations[first]: None, parsed.locations[second]: {"tags": "new"}})
+    add_rows(path, QUESTIONS, [], {where[first]: None, where[second]: {"tags": "new"}})
 
     assert [(q.question, q.options, q.tags) for q in loaded(path).questions] == [
         (second.question, second.options, ("new",)),
