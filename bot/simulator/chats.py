@@ -122,8 +122,8 @@ class Chat:
         self.id: int = json["id"]
         self.changes = Notifier(state.changes)
         self.revision = 0
-        # A bot cannot write first.
-        self.known_to_bot = False
+        # A bot cannot write first to a person.
+        self.known_to_bot = not self.is_private
         # The error that the bot gets when it writes here, if it was blocked or removed.
         self.refusal: ApiError | None = None
         # A forum's topics by id, and whether each is open. Empty in any other chat.

@@ -119,14 +119,12 @@ class Person:
         if forum:
             json |= {"id": json["id"] - 10**12, "type": "supergroup", "is_forum": True}
         group = self._state.add_chat(json)
-        group.known_to_bot = True
         self.inside(group)._change_membership(LEFT, MEMBER)
         return group
 
     def upgrade_group(self, group: Chat) -> Chat:
         """Make it a supergroup, which has another id."""
         upgraded = self._state.add_chat(group.json | {"id": group.id - 10**12, "type": "supergroup"})
-        upgraded.known_to_bot = True
         group.refusal = bad_request(
             "group chat was upgraded to a supergroup chat", migrate_to_chat_id=upgraded.id
         )

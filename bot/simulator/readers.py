@@ -4,6 +4,7 @@ Their accounts have `is_bot` set, which no person's can have. That is how the bo
 """
 
 import asyncio
+import math
 import random
 import re
 import unicodedata
@@ -127,7 +128,8 @@ class Chooser:
     _asked: set[tuple[str, str]] = field(default_factory=set)
     _cell: Cell | None = None
     _system: str | None = None
-    _steps_left: int | None = None
+    # Questions and ratings, before the reader drops out.
+    _steps_left: float = math.inf
 
     def choose(self, card: ChatMessage) -> Choice:
         page, say, settings = plain(card.text), self.say, self.study.settings
@@ -164,18 +166,15 @@ class Chooser:
         return any(part in page for parts in parts_of.values() for part in parts)
 
     def _begin(self, cell: Cell, system: str | None) -> None:
-        self._cell, self._system, self._steps_left = cell, system, None
+        self._cell, self._system, self._steps_left = cell, system, math.inf
         if self._rng.random() < self.habits.dropout:
             questions = self.study.questions_on(cell.text, cell.language)
             fewest_steps = 1 if self.study.settings.one_measure_each else max(len(questions), 1)
             self._steps_left = self._rng.randrange(fewest_steps)
 
     def _unless_leaving(self, choice: Choice) -> Choice:
-        if self._steps_left == 0:
-            return Choice(choice.step, choice.card, None)
-        if self._steps_left:
-            self._steps_left -= 1
-        return choice
+        self._steps_left -= 1
+        return choice if self._steps_left >= 0 else Choice(choice.step, choice.card, None)
 
     def _meet(self, question: Question) -> Cell:
         """A question on a text that was not shown makes this reader a control."""
@@ -193,12 +192,9 @@ class Chooser:
 
     def _answer(self, card: ChatMessage, options: int) -> Choice:
         page = plain(card.text)
-        possible = [
-            (question, order)
-            for question in self.study.questions
-            if plain(question.question) in page
-            and len(set(order := _order_shown(page, question))) == len(question.options) == options
-        ]
+        asked = [one for one in self.study.questions if plain(one.question) in page]
+        orders = [(one, _order_shown(page, one)) for one in asked if len(one.options) == options]
+        possible = [(question, order) for question, order in orders if len(set(order)) == options]
         if not possible:
             raise LookupError(f"Study {self.study.name} has no such question:\n{card}")
         question, order = max(possible, key=lambda one: self._likelihood(one[0]))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from operator import itemgetter
+from typing import Any
 
 from bot.simulator.calls import ApiError, Json, bad_request
 
@@ -44,7 +45,7 @@ REFERENCE = re.compile(r"&(?:lt|gt|amp|quot|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 HREF = re.compile(r"""href\s*=\s*(["'])(.*?)\1""")
 
 
-def as_delivered(text: str, entities: Iterable[object] = ()) -> tuple[str, list[Json]]:
+def as_delivered(text: str, entities: Iterable[Any] = ()) -> tuple[str, list[Json]]:
     """The text and its entities as they reach the other side. Text that shows nothing comes out empty."""
     if SURROGATE.search(text):
         raise bad_request("strings must be encoded in UTF-8")
@@ -55,10 +56,10 @@ def as_delivered(text: str, entities: Iterable[object] = ()) -> tuple[str, list[
         match entity:
             case {"type": str(kind)} if kind in FOUND:
                 pass
-            case {"type": str(kind), "offset": int(offset), "length": int(length), **rest} if kind in STYLES:
+            case {"type": str(kind), "offset": int(offset), "length": int(length)} if kind in STYLES:
                 start, end = (min(_moved(text, place), _units(shown)) for place in (offset, offset + length))
                 if start < end:
-                    styles.append({"type": kind, "offset": start, "length": end - start, **rest})
+                    styles.append({**entity, "offset": start, "length": end - start})
             case _:
                 raise _unparsable("a MessageEntity needs a type, offset and length")
     kept = sorted(styles, key=itemgetter("offset"))[:MOST_STYLES]

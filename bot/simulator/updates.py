@@ -32,12 +32,11 @@ class Notifier:
 
     def __init__(self, parent: "Notifier | None" = None) -> None:
         self._parent = parent
-        self._event: asyncio.Event | None = None
+        self._event = asyncio.Event()
 
     def announce(self) -> None:
-        if self._event:
-            self._event.set()
-            self._event = None
+        self._event.set()
+        self._event.clear()
         if self._parent:
             self._parent.announce()
 
@@ -45,7 +44,6 @@ class Notifier:
         """Wait until the condition returns a true value, and return that value."""
         async with asyncio.timeout(timeout):
             while not (value := condition()):
-                self._event = self._event or asyncio.Event()
                 await self._event.wait()
         return value
 

@@ -92,7 +92,7 @@ class Api:
             return static("index.html")
         if kind == "static":
             return static(name)
-        return await self._file(request) if kind == "files" else not_found()
+        return await self._file(request, name) if kind == "files" else not_found()
 
     async def _post(self, request: web.BaseRequest, name: str) -> web.Response:
         address, fields = self._browsers.chat_of(request), _NO_FIELDS
@@ -287,27 +287,19 @@ class Api:
         view["order"] = self._chats.next_number()
         return view
 
-    async def _file(self, request: web.BaseRequest) -> web.Response:
+    async def _file(self, request: web.BaseRequest, id: str) -> web.Response:
         address = self._browsers.chat_of(request)
-        if address is None:
+        entries = (await self._chats.get(address)).entries.values() if address else ()
+        entry = next((one for one in entries if str(one.id) == id and one.body["file"]), None)
+        if not (address and entry and (content := await self._chats.file(address, entry.id))):
             return not_found()
-        for entry in list((await self._chats.get(address)).entries.values()):
-            file = entry.body["file"]
-            if not file or file["url"] != request.path:
-                continue
-            if content := await self._chats.file(address, entry.id):
-                if card := entry.body["card"]:
-                    self._chats.receipts.add(Delivered(address, self._batcher.now(), 0, card, entry.id))
-                return _download(content, file["name"], photo=file["photo"])
-        return not_found()
-
-
-def _download(content: bytes, name: str, *, photo: bool) -> web.Response:
-    """A report is HTML, and is saved as a file so that it never runs as part of this site."""
-    if photo:
-        return reply(content, "image/png")
-    saved = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return reply(content, "application/octet-stream", headers=saved)
+        if card := entry.body["card"]:
+            self._chats.receipts.add(Delivered(address, self._batcher.now(), 0, card, entry.id))
+        if entry.body["file"]["photo"]:
+            return reply(content, "image/png")
+        # A report is HTML, and is saved as a file so that it never runs as part of this site.
+        saved = f"attachment; filename*=UTF-8''{quote(entry.body['file']['name'], safe='')}"
+        return reply(content, "application/octet-stream", headers={"Content-Disposition": saved})
 
 
 def _update_id(address: Address, id: int) -> int:

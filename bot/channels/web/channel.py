@@ -12,8 +12,8 @@ from bot.channels.web.browsers import Browsers, path_of
 from bot.channels.web.chats import CHANNEL, Chats
 from bot.channels.web.reach import CHECK_PATH, LinkCheck
 from bot.channels.web.server import Server, json_reply, reply
-from bot.conversation.events import Address, Delivered, Upload
-from bot.conversation.outgoing import Message, Priority, Queued
+from bot.conversation.events import Address, Upload
+from bot.conversation.outgoing import Queued
 from bot.runtime.channel import Receipts, run_together
 from bot.runtime.clock import Clock
 from bot.runtime.dispatch import Dispatcher
@@ -46,22 +46,16 @@ class Web:
         self._api = Api(engine.world, self._chats, self._batcher, self._browsers, self._server)
 
     async def store(self, tx: Transaction, queued: Sequence[Queued]) -> Callable[[], None]:
-        pending, earlier = self._batcher.pending, list(self._unstored)
-        typed = [event for id, event in tx.fresh.items() if event and id in pending and pending[id].echoes]
-        queued = [*earlier, *queued]
+        earlier = list(self._unstored)
         await outbox.mark_sent(tx.db, [one.id for one in earlier if one.id])
-        show = await self._chats.store(tx, queued, typed)
+        show = await self._chats.store(tx, [*earlier, *queued])
 
         def deliver() -> None:
             show()
             del self._unstored[: len(earlier)]
             for toast in tx.toasts:
-                if toast.chat.channel == CHANNEL and (tap := pending.get(int(toast.query))):
+                if toast.chat.channel == CHANNEL and (tap := self._batcher.pending.get(int(toast.query))):
                     tap.toast = toast.text
-            # A researcher's buttons have no clock, only a guard against double taps.
-            for _, item in queued:
-                if isinstance(item, Message) and item.priority is Priority.RESEARCH and item.card:
-                    self.receipts.add(Delivered(item.chat, self._batcher.now(), 0, item.card, item.edits))
 
         return deliver
 
@@ -73,7 +67,6 @@ class Web:
         await run_together(
             self._batcher.run(inbox, last_poll),
             self._batcher.watch_for_stalls(),
-            self._chats.keep_starting_clocks(),
             self._server.keep_accepting(self._port),
         )
 

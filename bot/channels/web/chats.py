@@ -123,8 +123,6 @@ class Chats:
         self._wanted: set[Address] = set()
         self._reloads = self._count = 0
         self._news: WeakValueDictionary[Address, asyncio.Event] = WeakValueDictionary()
-        # For each chat: when its unseen card counts as shown, and the receipt for that. Soonest first.
-        self._unseen: dict[Address, Delivered] = {}
         # Researchers' menus are sent again at every start, so they need no storing.
         self.menus: dict[Address, tuple[tuple[str, str], ...]] = {}
 
@@ -178,11 +176,10 @@ class Chats:
         researcher = self._engine.researchers.get(address)
         return researcher.number if researcher else None
 
-    async def store(
-        self, tx: Transaction, queued: Sequence[Queued], typed: Sequence[Event]
-    ) -> Callable[[], None]:
+    async def store(self, tx: Transaction, queued: Sequence[Queued]) -> Callable[[], None]:
         """Store these messages, after what people typed. Returns what makes it all visible."""
-        engine = self._engine
+        engine, pending = self._engine, self._batcher.pending
+        typed = [event for id, event in tx.fresh.items() if event and id in pending and pending[id].echoes]
         # The chats whose rows may have been changed by SQL.
         outdated = tx.rewritten_chats if self._reloads == engine.reloads else set(self._chats)
         addressed = {item.chat for _, item in queued} | {event.chat for event in typed}
@@ -216,12 +213,16 @@ class Chats:
             for _, item in queued:
                 if isinstance(item, Menu) and item.priority is Priority.RESEARCH:
                     self.menus[item.chat] = item.commands
+                elif isinstance(item, Message) and item.priority is Priority.RESEARCH and item.card:
+                    # A researcher's buttons have no clock, only a guard against double taps.
+                    self.receipts.add(Delivered(item.chat, self._batcher.now(), 0, item.card, item.edits))
             self._remember(chats)
             for address, chat in chats.items():
                 chat.update(persons[address], self._researcher(address))
                 for entry in added.get(address, ()):
                     chat.add(entry)
-                self._watch_unseen(chat)
+                if unseen := chat.unseen:
+                    self._start_clock_unless_shown(chat, unseen)
                 self._wake(address)
 
         return publish
@@ -266,17 +267,17 @@ class Chats:
     def note_shown(self, chat: WebChat, at: float) -> None:
         if unseen := chat.unseen:
             chat.receipt = Delivered(chat.address, at, 0, unseen.body["card"], unseen.id)
-            self._unseen.pop(chat.address, None)
             self.receipts.add(chat.receipt)
 
-    def _watch_unseen(self, chat: WebChat) -> None:
-        unseen, was = chat.unseen, self._unseen.get(chat.address)
-        if unseen and was and (was.card, was.message_id) == (unseen.body["card"], unseen.id):
-            return
-        self._unseen.pop(chat.address, None)
-        if unseen:
-            due = self._batcher.now() + UNSEEN_SECONDS
-            self._unseen[chat.address] = Delivered(chat.address, due, 0, unseen.body["card"], unseen.id)
+    def _start_clock_unless_shown(self, chat: WebChat, card: Entry) -> None:
+        due = self._batcher.now() + UNSEEN_SECONDS
+
+        def start() -> None:
+            latest = self._chats.get(chat.address, chat)
+            if (unseen := latest.unseen) and (unseen.id, unseen.body["card"]) == (card.id, card.body["card"]):
+                self.note_shown(latest, due)
+
+        asyncio.get_running_loop().call_later(UNSEEN_SECONDS, start)
 
     async def start_unseen_cards(self, last_poll: float) -> None:
         """A page may have shown them as the last run ended. The time since then is refunded."""
@@ -284,15 +285,6 @@ class Chats:
             ids = await web_messages.with_unseen_card(self._engine.db, CHANNEL)
         for chat in await asyncio.gather(*(self.get(Address(CHANNEL, id)) for id in ids)):
             self.note_shown(chat, last_poll)
-
-    async def keep_starting_clocks(self) -> None:
-        while True:
-            first = next(iter(self._unseen.values()), None)
-            wait = first.at - self._batcher.now() if first else UNSEEN_SECONDS
-            if first and wait <= 0:
-                self.receipts.add(self._unseen.pop(first.chat))
-            else:
-                await asyncio.sleep(wait)
 
 
 def _as_typed(event: Event) -> str:

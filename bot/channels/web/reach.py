@@ -5,7 +5,6 @@ import io
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from http import HTTPStatus
-from itertools import count
 
 import aiohttp
 import segno
@@ -47,17 +46,15 @@ class LinkCheck:
 
     async def run(self, announce: Callable[[str], object]) -> None:
         """Returns once the link works. Each new reason why it does not is announced."""
-        told = set()
-        for tries in count():
-            if not (fault := await self._fault()):
-                break
+        told, pauses = set(), iter(_RETRY_SECONDS)
+        while fault := await self._fault():
             if fault not in told:
                 told.add(fault)
                 announce(
                     f"Readers cannot open {self._url}: {fault}. Check --public-url, and that your tunnel "
                     f"or proxy is running and leads to {self._own_url}. Matura keeps trying."
                 )
-            await asyncio.sleep(_RETRY_SECONDS[min(tries, len(_RETRY_SECONDS) - 1)])
+            await asyncio.sleep(next(pauses, _RETRY_SECONDS[-1]))
         if is_local(self._url):
             announce(f"Readers can open {self._url}, on this machine only.")
         else:

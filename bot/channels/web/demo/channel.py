@@ -5,24 +5,21 @@ Simulated readers take part beside them, through the same rules and database.
 
 import asyncio
 import secrets
-import socket
 from collections import Counter
-from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from bot.channels.settings import WebOptions, is_local
+from bot.channels.settings import is_local
 from bot.channels.web.browsers import COOKIE, address_of
 from bot.channels.web.channel import Web
 from bot.channels.web.chats import CHANNEL, Json, WebChat
 from bot.channels.web.server import json_reply, reply, static
 from bot.conversation.events import Account, Address, Command, Event, Tapped, Typed
 from bot.conversation.records import Step
-from bot.runtime.clock import Clock
-from bot.runtime.incidents import Incidents
+from bot.runtime.engine import Engine
 from content.model.study import Study
 from content.wording.catalogue import locale, shipped_languages
 
@@ -42,19 +39,15 @@ class _Control(BaseModel):
 
 
 class Demo(Web):
-    def __init__(self, options: WebOptions, port: socket.socket, clock: Clock, incidents: Incidents) -> None:
-        super().__init__(options, port, clock, incidents)
+    async def open(self, engine: Engine) -> None:
+        await super().open(engine)
         secret = secrets.token_hex(24)
         self.researchers = [address_of(secret)]
         # The headers that each person's own browser would send. The page says in another whom it plays.
         self._people = [{"Accept-Language": "en", "Cookie": one} for one in (f"{COOKIE}={secret}", "")]
         self._crowd = Counter(added=0, finished=0, turned_away=0)
+        # They end with the event loop.
         self._readers: list[asyncio.Task[None]] = []
-
-    async def close(self, patience: float) -> None:
-        await super().close(patience)
-        for task in self._readers:
-            task.cancel()
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         kind, _, name = request.path.removeprefix("/").partition("/")
@@ -160,7 +153,6 @@ def _simulated_readers(study: Study, seed: int) -> "SimulatedReaders":
     return SimulatedReaders(study, made_up_qualities(study), seed)
 
 
-@cache
 def _page() -> bytes:
     """The readers' own page. demo.js starts its script."""
     page = (files("bot.channels.web") / "static" / "index.html").read_bytes()
