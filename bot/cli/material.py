@@ -75,9 +75,7 @@ def check(
 
 @importers.command()
 def aligned(
-    outputs: Annotated[
-        list[str], typer.Argument(help="One file per system: FILE, or SYSTEM=FILE to name it.")
-    ],
+    paths: Annotated[list[str], typer.Argument(help="One file per system: FILE, or SYSTEM=FILE to name it.")],
     out: Out,
     language: Language = "",
     source: Annotated[Path | None, typer.Option(metavar="FILE", help="The source, line-aligned.")] = None,
@@ -108,29 +106,13 @@ def aligned(
     allow_slips: AllowSlips = False,
 ) -> None:
     """Make a study from line-aligned MT output, or add systems to one."""
+    # Each parameter is a field of ImportOptions.
+    given = dict(locals())
     from content.importers.aligned import import_aligned
-    from content.importers.building import ImportOptions
-    from content.importers.sampling import sampling_for
+    from content.importers.options import ImportOptions
 
-    options = ImportOptions(
-        outputs,
-        out,
-        language=language,
-        source_language=source_language,
-        source=source,
-        docs=docs,
-        questions=questions,
-        names=[name.strip() for name in names.split(",")] if names else (),
-        each_line=each_line,
-        paragraphs=paragraphs,
-        unescape=unescape,
-        reference=reference,
-        sampling=sampling_for(sample, seed, min_words, max_words, readers, minutes),
-        allow_slips=allow_slips,
-        systems=[name.strip() for name in systems.split(",")] if systems else (),
-    )
     with working("Importing"):
-        imported = import_aligned(options)
+        imported = import_aligned(ImportOptions(**given))
     _show_import(imported, out)
 
 
@@ -156,25 +138,12 @@ def documents(
     allow_slips: AllowSlips = False,
 ) -> None:
     """Make a study from documents and their translations, or add systems to one."""
-    from content.importers.building import ImportOptions
+    given = dict(locals())
     from content.importers.documents import import_documents
-    from content.importers.record import Cutting
-    from content.importers.sampling import sampling_for
+    from content.importers.options import ImportOptions
 
-    options = ImportOptions(
-        paths,
-        out,
-        language=language,
-        source_language=source_language,
-        source=source,
-        questions=questions,
-        paragraphs=paragraphs,
-        reference=reference,
-        sampling=sampling_for(sample, seed, min_words, max_words, readers, minutes, cutting=Cutting.PASSAGES),
-        allow_slips=allow_slips,
-    )
     with working("Importing") as counting:
-        imported = import_documents(options, counting)
+        imported = import_documents(ImportOptions(**given), counting)
     _show_import(imported, out)
 
 
@@ -187,10 +156,10 @@ def belebele(
     seed: Annotated[int, typer.Option(help="The same seed draws the same passages.")] = 1,
 ) -> None:
     """Make a study from Belebele's passages and questions."""
-    from content.importers.belebele import SOURCE, import_belebele
+    from content.importers.belebele import SOURCE_FILE, import_belebele
 
     print(*import_belebele(source, target, out, sample=sample, seed=seed), sep="\n")
-    print(f"Next: translate {out / SOURCE} line by line with each system, then run:")
+    print(f"Next: translate {out / SOURCE_FILE} line by line with each system, then run:")
     print(f"  matura import aligned OUTPUT... --out {quoted_for_shell(out)}")
 
 
@@ -217,17 +186,9 @@ def questions(
 
 
 def _show_import(imported: "ImportResult", out: Path) -> None:
-    from content.text.function_words import can_choose_gaps
-
     print(*imported.notes, sep="\n", end="\n\n")
-    name = quoted_for_shell(out)
-    if imported.to_fill_in:
-        if imported.can_draft:
-            print(f"Next, have a language model find where the translations differ:\n  matura draft {name}")
-        print(f"Or write your own questions in {imported.to_fill_in}.")
-        if imported.reference_language and can_choose_gaps(imported.reference_language):
-            print(f"Or have readers fill in words that are missing from the reference: matura gaps {name}")
-        print(f"Then try the study: matura demo {name}")
+    if imported.next_steps:
+        print(*imported.next_steps, sep="\n")
         return
     from analysis import verbs
 
@@ -235,7 +196,7 @@ def _show_import(imported: "ImportResult", out: Path) -> None:
         checked = verbs.check(out)
     _show(checked)
     step = "matura demo" if checked.study else f"correct the files in {out}, then run: matura check"
-    print(f"Next: {step} {name}")
+    print(f"Next: {step} {quoted_for_shell(out)}")
     if checked.study is None:
         raise typer.Exit(1)
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PureWindowsPath
+from typing import NamedTuple
 
 from content.importers.markup import Element, parse_xml, text_of, without_tags
 from content.problems import Unreadable
@@ -17,8 +17,7 @@ _CODES = tuple(f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut", "x"))
 _LINE_BREAK = re.compile(r"\b(?:lb|br|tab)\b", re.I)
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(NamedTuple):
     document: str
     source: str
     target: str
@@ -51,10 +50,8 @@ def _xliff(root: Element) -> Iterator[Unit]:
         source = file.get("source-language") or root.get("srcLang", "")
         target = file.get("target-language") or root.get("trgLang", "")
         for unit in file.iter("{*}trans-unit", "{*}unit"):
-            if (
-                next(filter(None, (one.get("translate") for one in (unit, *unit.iterancestors()))), "")
-                != "no"
-            ):
+            flags = (one.get("translate") for one in (unit, *unit.iterancestors()))
+            if next(filter(None, flags), "yes") != "no":
                 segments = unit.findall("{*}segment") or [unit]
                 sources = [text for segment in segments for text in segment.findall("{*}source")]
                 targets = [text for segment in segments for text in segment.findall("{*}target")]

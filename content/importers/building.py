@@ -1,18 +1,34 @@
-"""From translations that are lined up to a study's files: what `import aligned` and `documents` share."""
+"""From translations that are lined up to a study's files: what the importers of texts share."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from content import limits
-from content.importers.corpus import Corpus, joined
-from content.importers.lines import DOCUMENTS, LineFile, check_names, ids_file, read_lines, study_ids
-from content.importers.record import Cutting, Excerpt, ImportRecord, Sampling, first_import
-from content.importers.roles import REFERENCE, SOURCE, name_and_path
-from content.importers.sampling import Sample, draw_sample
+from content.importers.corpus import Corpus
+from content.importers.options import (
+    REFERENCE,
+    SOURCE,
+    ImportOptions,
+    check_names,
+    checked_language,
+    name_and_path,
+)
+from content.importers.record import (
+    DOCUMENTS,
+    Cutting,
+    Excerpt,
+    ImportRecord,
+    Sampling,
+    files_to_keep,
+    first_import,
+    kept_lines,
+)
+from content.importers.sampling import draw_sample, sampling_for
 from content.importers.slips import refuse_slips
 from content.model.settings import Claim, Settings
 from content.problems import ProblemList, Refusal, Unreadable, advice, how_to_name_source
@@ -20,19 +36,17 @@ from content.reading import specs
 from content.reading.inputs import TABLE_SUFFIXES, find_inputs
 from content.reading.settings import read_raw_settings, valid_settings
 from content.tables.files import InputFile
-from content.tables.reader import find_table, raw_tables_in
+from content.tables.reader import read_table
 from content.text.cleaning import one_line
-from content.text.function_words import other_language
+from content.text.function_words import can_choose_gaps, other_language
 from content.text.languages import in_another_script, language_code, language_name
 from content.text.names import normalise
-from content.text.phrases import counted, first_few, quoted, suggestion
-from content.writing.files import require_folder, study_name, translation_path, write_new
+from content.text.phrases import counted, first_few, quoted, quoted_for_shell
+from content.writing.files import study_name, translation_path, write_new
 from content.writing.starter import study_toml
 from content.writing.tables import table_file
 
-WHERE_TEXTS_END = "Separate the texts with blank lines, or give --docs or --each-line"
-# Kept in the study, so that outputs which come later can be compared with them.
-KEPT_SOURCE, KEPT_TRANSLATION = "lines/source.txt", "lines/translation.txt"
+WHERE_TEXTS_END = "To say where texts end, put blank lines between them, or give --docs or --each-line."
 # With fewer, a test over texts can show next to nothing.
 _TEXTS_FOR_A_WIDE_CLAIM = 10
 _BLANK_QUESTIONS = 3
@@ -43,195 +57,95 @@ _LINES_TO_LOOK_AT, _DOCUMENTS_TO_LOOK_AT = 500, 100
 _Spans = Mapping[str, Sequence[int]]
 
 
-@dataclass(frozen=True)
-class ImportOptions:
-    """Each output is a path, or `system=path`."""
-
-    outputs: Sequence[str]
-    out: Path
-    language: str = ""
-    source_language: str = ""
-    source: Path | None = None
-    docs: Path | None = None
-    questions: Path | None = None
-    names: Sequence[str] = ()
-    each_line: bool = False
-    paragraphs: bool = False
-    unescape: bool = False
-    reference: Path | None = None
-    sampling: Sampling | None = None
-    allow_slips: bool = False
-    systems: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class ImportResult:
-    """`to_fill_in` is the empty questions table of a study that asks nothing yet."""
+class ImportResult(NamedTuple):
+    """`next_steps` are the ways to get questions, if the study asks nothing yet."""
 
     notes: list[str]
-    to_fill_in: Path | None
-    # Empty if the study has no reference.
-    reference_language: str
-    can_draft: bool
+    next_steps: list[str]
 
 
-def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting) -> ImportResult:
+def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting, notes: list[str]) -> ImportResult:
     """Writes a new study, or adds the systems to the one that is there."""
-    out = options.out
-    require_folder(out)
-    if not corpus.systems:
+    if not corpus.systems or not corpus.documents:
         raise Refusal("None of the files holds a system's output. Give the translations too.")
-    if not corpus.documents:
-        raise Refusal("The files hold no texts.")
     check_names(list(corpus.translations), "systems", limits.SYSTEMS)
+    out = options.out
     settings, first = _present_settings(out), first_import(out)
-    kept = _kept_lines(out, corpus, first)
-    source = corpus.files.get(SOURCE) or kept.get(KEPT_SOURCE)
-    options = replace(
-        options,
-        language=checked_language("--language", options.language),
-        paragraphs=_in_paragraphs(corpus, options, first),
-        unescape=options.unescape or bool(first and first.unescape),
-    )
+    language = checked_language("--language", options.language)
+    language = language or (settings.language if settings else _stated(corpus.language))
+    if not language:
+        raise Refusal("Say which language the outputs are in, as in --language en.")
+    source, translation = kept_lines(out, corpus.ids, bool(first and first.cutting is not Cutting.WHOLE))
+    source = corpus.files.get(SOURCE, source)
     if not (settings or source):
-        _refuse_original(corpus, options)
-    corpus = corpus.unescaped(None if options.unescape else source)
+        _refuse_original(corpus, options, language)
+    corpus = replace(corpus, paragraphs=_in_paragraphs(corpus, options, first))
+    corpus = corpus.unescaped(None if options.unescape or (first and first.unescape) else source)
     if not options.allow_slips:
-        refuse_slips([*filter(None, [kept.get(KEPT_TRANSLATION)]), *corpus.translations.values()], source)
-    sample = _sample(corpus, options, cutting, first)
-    spans = {text: corpus.documents[id][start:stop] for text, (id, start, stop) in sample.texts.items()}
-    notes = [*corpus.notes, *sample.notes, *_summary(corpus, spans)]
+        refuse_slips([*filter(None, [translation]), *corpus.translations.values()], source)
+    record, texts_each = _choose_texts(corpus, options, cutting, first, notes)
+    spans = {text: corpus.documents[id][start:stop] for text, (id, start, stop) in record.texts.items()}
+    notes += _summary(corpus, spans)
 
-    contents = _translation_files(corpus, options, spans, settings) | _questions(options, list(spans))
+    folder = language if settings and language != settings.language else ""
+    reference = (settings and settings.reference) or (REFERENCE if REFERENCE in corpus.files else "")
+    contents = translation_files(corpus, spans, reference, folder) | _questions(options, list(spans))
     if not settings:
-        contents["study.toml"] = _new_settings(corpus, options, sample)
-    elif REFERENCE in corpus.files and not settings.reference:
+        source_language = checked_language("--source-language", options.source_language)
+        chosen = {
+            "language": language,
+            "source_language": source_language or _stated(corpus.source_language),
+            "participants": options.readers,
+            "texts_per_participant": texts_each,
+            "reference": reference,
+            # A class has no time to read each question twice.
+            "questions_first": False if options.readers else None,
+        }
+        about = "The translations are in translations/<system>/<text>.txt."
+        contents |= settings_file(out, chosen, len(spans), about)
+    elif reference and not settings.reference:
         notes.append(f'Set reference = "{REFERENCE}" in the settings, or it is ranked with the systems.')
     if not (out / DOCUMENTS).exists():
-        contents |= _record(corpus, options, cutting, sample).as_file()
-        contents |= lines_to_keep(corpus.ids, corpus.files.get(SOURCE), [*corpus.translations.values()][-1])
-    if not (table := _find_table_file(out, "texts")):
-        contents |= _texts_table(corpus, spans, options.paragraphs)
+        contents |= files_to_keep(record, corpus)
+    if not (table := _table_files(out).get("texts")):
+        contents |= _texts_table(corpus, spans)
     elif SOURCE in corpus.files:
         notes.append(f"{table} was left as it is; the source only served to line the files up.")
     write_new(out, contents)
-    has_reference = REFERENCE in corpus.files or (settings and settings.reference)
-    language = options.language or (settings.language if settings else _stated(corpus.language))
-    to_fill_in = _find_table_file(out, "questions") if _asks_nothing(out, settings) else None
-    can_draft = bool(source or has_reference or settings)
-    if to_fill_in and not can_draft:
-        notes.append(_no_source_note(corpus))
-    return ImportResult(notes, to_fill_in, language if has_reference else "", can_draft)
+
+    if (settings and settings.ratings) or not (to_fill_in := _table_to_fill_in(out)):
+        return ImportResult(notes, [])
+    name, steps = quoted_for_shell(out), []
+    if source or reference or settings:
+        steps.append(
+            f"Next, have a language model find where the translations differ:\n  matura draft {name}"
+        )
+    else:
+        notes.append(f"There is no source, and a model needs one to draft questions. {how_to_name_source()}")
+    steps.append(f"Or write your own questions in {to_fill_in}.")
+    if reference and can_choose_gaps(language):
+        steps.append(f"Or have readers fill in words that are missing from the reference: matura gaps {name}")
+    return ImportResult(notes, [*steps, f"Then try the study: matura demo {name}"])
 
 
-def _refuse_original(corpus: Corpus, options: ImportOptions) -> None:
+def _refuse_original(corpus: Corpus, options: ImportOptions, language: str) -> None:
     """Unnamed, the original would be ranked as a system. A folder of loose files is one system."""
-    language = options.language or _stated(corpus.language)
-    named = {name_and_path(output)[0] for output in options.outputs}
+    named = {name_and_path(path)[0] for path in options.paths}
     texts = {name: "\n".join(corpus.files[name].lines[:_LINES_TO_LOOK_AT]) for name in corpus.systems}
     file, *others = corpus.files.values()
-    if file.locate and not others and named == {""}:
+    if file.places and not others and named == {""}:
         documents = islice(corpus.documents.items(), _DOCUMENTS_TO_LOOK_AT)
-        texts = {name: joined(file, lines, paragraphs=True) for name, lines in documents}
+        texts = {name: corpus.text(corpus.systems[0], lines) for name, lines in documents}
     foreign = [
         name
         for name, text in texts.items()
-        if language and (in_another_script(text, language) or other_language(text, language))
+        if in_another_script(text, language) or other_language(text, language)
     ]
     if (unnamed := [name for name in foreign if name not in named]) and len(foreign) < len(texts):
         raise Refusal(
             f"{quoted(unnamed[0])} is not in {language_name(language)}, so it looks like the original. "
             f"{how_to_name_source()}{advice(' If it is a translation after all, give it as NAME=PATH.')}"
         )
-
-
-def _no_source_note(corpus: Corpus) -> str:
-    """People call their files "Leaflet" and "Leaflet DeepL"."""
-    first, *others = sorted(corpus.systems if corpus.systems[1:] else corpus.documents, key=len)
-    is_stem = others and all(other.startswith(first) for other in others)
-    guess = f" {quoted(first)} may be the original." if is_stem else ""
-    return f"There is no source, and a model needs one to draft questions.{guess} {how_to_name_source()}"
-
-
-def _translation_files(
-    corpus: Corpus, options: ImportOptions, spans: _Spans, settings: Settings | None
-) -> dict[str, bytes]:
-    check_names(list(spans), "texts", limits.TEXTS)
-    if len(spans) * len(corpus.translations) > limits.FILES - limits.SYSTEMS:
-        raise Refusal(
-            f"{counted(len(spans), 'text')} by {counted(len(corpus.systems), 'system')} are too many, as a "
-            f"study holds {limits.FILES:,} files. Give the number of readers, to draw fewer texts."
-        )
-    folder = options.language if settings and options.language != settings.language else ""
-    names = {REFERENCE: settings.reference} if settings and settings.reference else {}
-    files = {}
-    for name, file in corpus.translations.items():
-        for text, span in spans.items():
-            translation = joined(file, span, options.paragraphs)
-            files[translation_path(text, names.get(name, name), folder)] = f"{translation}\n".encode()
-    return files
-
-
-def _record(corpus: Corpus, options: ImportOptions, cutting: Cutting, sample: Sample) -> ImportRecord:
-    return ImportRecord(
-        importer="documents" if cutting is Cutting.PASSAGES else "aligned",
-        files=tuple(PurePath(file.name).name for file in corpus.files.values()),
-        documents=len(corpus.documents),
-        candidates=sample.candidates,
-        shortened=sample.shortened,
-        sampling=options.sampling,
-        cutting=cutting if options.sampling else Cutting.WHOLE,
-        measured_on=corpus.measured_on,
-        paragraphs=options.paragraphs,
-        unescape=options.unescape,
-        allow_slips=options.allow_slips,
-        texts=sample.texts,
-    )
-
-
-def lines_to_keep(ids: Sequence[str], source: LineFile | None, translation: LineFile) -> dict[str, bytes]:
-    """What a later import needs, to cut its outputs at the same lines and to see if they have slipped."""
-    files = {KEPT_SOURCE: source, KEPT_TRANSLATION: translation}
-    return {DOCUMENTS: ids_file(ids, canary=bool(translation.lines[0]) and not ids[0])} | {
-        name: "".join(f"{one_line(line)}\n" for line in file.lines).encode()
-        for name, file in files.items()
-        if file and any(file.lines)
-    }
-
-
-def _kept_lines(folder: Path, corpus: Corpus, first: ImportRecord | None) -> dict[str, LineFile]:
-    """The lines of the first import, unless these files hold other texts. The same texts must not move."""
-    if not (folder / DOCUMENTS).is_file():
-        return {}
-    before = study_ids(folder)
-    shared = set(before) & set(corpus.ids) - {""}
-    is_cut = first is not None and first.cutting is not Cutting.WHOLE
-    for line, (old, new) in enumerate(zip_longest(before, corpus.ids, fillvalue="")):
-        if old != new and (old in shared or new in shared or (old and is_cut)):
-            old, new = (quoted(document) if document else "no text" for document in (old, new))
-            raise Refusal(
-                f"Line {line + 1:,} belongs to {new} now, but to {old} in {folder / DOCUMENTS}. "
-                "Give outputs of the same texts, and leave out --docs, --names and --each-line."
-            )
-    paths = {name: folder / name for name in (KEPT_SOURCE, KEPT_TRANSLATION)}
-    kept = {name: read_lines(path) for name, path in paths.items() if shared and path.is_file()}
-    return {name: file for name, file in kept.items() if len(file.lines) == len(corpus.ids)}
-
-
-def _sample(corpus: Corpus, options: ImportOptions, cutting: Cutting, first: ImportRecord | None) -> Sample:
-    if (options.out / DOCUMENTS).exists() and options.sampling not in (None, first and first.sampling):
-        raise Refusal(
-            f"The texts of {options.out} are already chosen. To add systems, leave out --readers, --minutes, "
-            "--sample, --seed, --min-words and --max-words. For other texts, import into a new folder."
-        )
-    if first and first.cutting is not Cutting.WHOLE:
-        return Sample(first.texts, ["Took the same lines as the study's first import did."])
-    if options.sampling:
-        return draw_sample(
-            corpus.lengths(), corpus.genres, options.sampling, cutting, len(corpus.translations)
-        )
-    whole = {document: Excerpt(document, 0, len(lines)) for document, lines in corpus.documents.items()}
-    return Sample(whole, [], len(whole))
 
 
 def _in_paragraphs(corpus: Corpus, options: ImportOptions, first: ImportRecord | None) -> bool:
@@ -247,6 +161,45 @@ def _in_paragraphs(corpus: Corpus, options: ImportOptions, first: ImportRecord |
             "different. Leave it out, or import all the systems into a new folder."
         )
     return first.paragraphs
+
+
+def _choose_texts(
+    corpus: Corpus, options: ImportOptions, cutting: Cutting, first: ImportRecord | None, notes: list[str]
+) -> tuple[ImportRecord, int | None]:
+    """The record of this import, and how many texts one person reads, if that is not the default."""
+    sampling, is_first = sampling_for(options, cutting), not (options.out / DOCUMENTS).exists()
+    if not is_first and sampling not in (None, first and first.sampling):
+        raise Refusal(
+            f"The texts of {options.out} are already chosen. To add systems, leave out --readers, --minutes, "
+            "--sample, --seed, --min-words and --max-words. For other texts, import into a new folder."
+        )
+    if first and first.cutting is not Cutting.WHOLE:
+        notes.append("Took the same lines as the study's first import did.")
+        return first, None
+    if is_first and cutting is Cutting.PASSAGES:
+        sampling = sampling or Sampling(min_words=1)
+    whole = {document: Excerpt(document, 0, len(lines)) for document, lines in corpus.documents.items()}
+    texts, candidates, each = (
+        draw_sample(corpus, sampling, cutting, notes) if sampling else (whole, len(whole), None)
+    )
+    shortened = sum(excerpt != whole[excerpt.document] for excerpt in texts.values())
+    if shortened and cutting is Cutting.OPENING_LINES:
+        notes.append(f"Cut {counted(shortened, 'long text')} short, at the same line in every system.")
+    record = ImportRecord(
+        importer="documents" if cutting is Cutting.PASSAGES else "aligned",
+        files=tuple(PurePath(file.name).name for file in corpus.files.values()),
+        documents=len(whole),
+        candidates=candidates,
+        shortened=shortened,
+        sampling=sampling,
+        cutting=cutting if sampling else Cutting.WHOLE,
+        measured_on=corpus.measured_on,
+        paragraphs=corpus.paragraphs,
+        unescape=options.unescape,
+        allow_slips=options.allow_slips,
+        texts=texts,
+    )
+    return record, each
 
 
 def _summary(corpus: Corpus, spans: _Spans) -> list[str]:
@@ -265,113 +218,89 @@ def _summary(corpus: Corpus, spans: _Spans) -> list[str]:
     return notes
 
 
-def _texts_table(corpus: Corpus, spans: _Spans, paragraphs: bool) -> dict[str, bytes]:
+def translation_files(corpus: Corpus, spans: _Spans, reference: str, language: str = "") -> dict[str, bytes]:
+    """`reference` is what the study calls it. `language` is given only if it is not the study's."""
+    check_names(list(spans), "texts", limits.TEXTS)
+    if len(spans) * len(corpus.translations) > limits.FILES - limits.SYSTEMS:
+        raise Refusal(
+            f"{counted(len(spans), 'text')} by {counted(len(corpus.systems), 'system')} are too many, as a "
+            f"study holds {limits.FILES:,} files. Give the number of readers, to draw fewer texts."
+        )
+    systems = {name: reference if name == REFERENCE else name for name in corpus.translations}
+    return {
+        translation_path(text, system, language): f"{corpus.text(name, span)}\n".encode()
+        for name, system in systems.items()
+        for text, span in spans.items()
+    }
+
+
+def _texts_table(corpus: Corpus, spans: _Spans) -> dict[str, bytes]:
     columns = {"text": list(spans), "document": [corpus.ids[span[0]] for span in spans.values()]}
     if corpus.genres:
         columns["genre"] = [corpus.genres.get(document, "") for document in columns["document"]]
-    if source := corpus.files.get(SOURCE):
-        columns["source"] = [joined(source, span, paragraphs) for span in spans.values()]
+    if SOURCE in corpus.files:
+        columns["source"] = [corpus.text(SOURCE, span) for span in spans.values()]
     return table_file("texts", [tuple(columns), *zip(*columns.values(), strict=True)])
 
 
+def settings_file(folder: Path, chosen: Mapping[str, object], texts: int, about: str) -> dict[str, bytes]:
+    """Someone who samples texts wants to know about the ones that were not drawn, too."""
+    claim = Claim.SIMILAR_TEXTS if texts >= _TEXTS_FOR_A_WIDE_CLAIM else None
+    settings = {"name": study_name(folder), **chosen, "claim": claim, "ask_translator": True}
+    given = {name: value for name, value in settings.items() if value not in ("", None)}
+    return {"study.toml": study_toml(given, about)}
+
+
+def _stated(language: str) -> str:
+    """Files state codes such as `any` and `x-default` too."""
+    with suppress(ValueError):
+        return language_code(language)
+    return ""
+
+
+def _table_files(folder: Path) -> dict[str, Path]:
+    return {file.stem.lower(): file for file in folder.glob("*") if file.suffix.lower() in TABLE_SUFFIXES}
+
+
 def _present_settings(folder: Path) -> Settings | None:
-    if not (folder / "study.toml").exists() and not _find_table_file(folder, "study"):
+    if not (folder / "study.toml").exists() and "study" not in _table_files(folder):
         return None
     problems = ProblemList()
     return valid_settings(read_raw_settings(find_inputs(folder, problems), problems), problems)
 
 
-def _new_settings(corpus: Corpus, options: ImportOptions, sample: Sample) -> bytes:
-    if not (language := options.language or _stated(corpus.language)):
-        raise Refusal("Say which language the outputs are in, as in --language en.")
-    chosen: dict[str, object] = {
-        "language": language,
-        "source_language": checked_language("--source-language", options.source_language)
-        or _stated(corpus.source_language),
-        "participants": options.sampling and options.sampling.readers,
-        "texts_per_participant": sample.texts_each or None,
-        "reference": REFERENCE if REFERENCE in corpus.files else None,
-    }
-    if chosen["participants"]:
-        # A class has no time to read each question twice.
-        chosen["questions_first"] = False
-    about = "The translations are in translations/<system>/<text>.txt."
-    return settings_file(options.out, chosen, len(sample.texts), about)
-
-
-def settings_file(folder: Path, chosen: Mapping[str, object], texts: int, about: str) -> bytes:
-    """Someone who samples texts wants to know about the ones that were not drawn, too."""
-    claim = Claim.SIMILAR_TEXTS if texts >= _TEXTS_FOR_A_WIDE_CLAIM else None
-    settings = {"name": study_name(folder), **chosen, "claim": claim, "ask_translator": True}
-    return study_toml({name: value for name, value in settings.items() if value not in ("", None)}, about)
-
-
-def _asks_nothing(folder: Path, settings: Settings | None) -> bool:
-    """Whether the study has no ratings, no gaps, and only empty rows for questions."""
-    if (settings and settings.ratings) or _find_table_file(folder, "gaps"):
-        return False
+def _table_to_fill_in(folder: Path) -> Path | None:
+    """The questions table, if it has only empty rows and the study has no gaps."""
+    tables = _table_files(folder)
     with suppress(Unreadable):
-        if table := _find_table_file(folder, "questions"):
-            return not any(
-                find_table(raw_tables_in(InputFile.at(table)), specs.QUESTIONS).columns["question"]
-            )
-    return False
-
-
-def _stated(language: str) -> str:
-    """Files state codes such as `any` and `x-default` too."""
-    try:
-        return language_code(language)
-    except ValueError:
-        return ""
-
-
-def checked_language(where: str, typed: str) -> str:
-    try:
-        return language_code(typed) if typed else ""
-    except ValueError as error:
-        raise Refusal(f"{where}: {error}") from None
-
-
-def _find_table_file(folder: Path, name: str) -> Path | None:
-    files = folder.iterdir() if folder.is_dir() else ()
-    return next(
-        (file for file in files if file.stem.lower() == name and file.suffix.lower() in TABLE_SUFFIXES), None
-    )
+        if "gaps" not in tables and not any(
+            read_table(tables["questions"], specs.QUESTIONS).columns["question"]
+        ):
+            return tables["questions"]
+    return None
 
 
 def _questions(options: ImportOptions, texts: list[str]) -> dict[str, bytes]:
     """The researcher's own table, or one to fill in."""
-    present = _find_table_file(options.out, "questions")
-    if not options.questions:
+    present, own = _table_files(options.out).get("questions"), options.questions
+    if not own:
         header = ("text", "question", "A", "B", "C", "D", "answer", "tags", "evidence")
         rows = [(text, *[""] * (len(header) - 1)) for text in texts for _ in range(_BLANK_QUESTIONS)]
         return {} if present else table_file("questions", [header, *rows])
-    file = InputFile.at(options.questions)
-    asked = find_table(raw_tables_in(file), specs.QUESTIONS).columns["text"]
+    file = InputFile.at(own)
     if present and present.read_bytes() != file.read():
-        raise Refusal(
-            f"The study already has {present}. "
-            f"Delete it to use {options.questions}, or leave out --questions."
-        )
+        raise Refusal(f"The study already has {present}. Delete it to use {own}, or leave out --questions.")
     if present:
         return {}
-    _refuse_unknown_texts(file.name, list(dict.fromkeys(one_line(text) for text in asked if text)), texts)
+    # Matching the texts by their order would be a guess, and a wrong one asks about the wrong text.
+    asked = dict.fromkeys(one_line(text) for text in read_table(own, specs.QUESTIONS).columns["text"] if text)
+    known = set(map(normalise, texts))
+    if unknown := [text for text in asked if normalise(text) not in known]:
+        remedy = f"Correct the table, or name the texts with --names. {WHERE_TEXTS_END}"
+        if len(unknown) == len(texts):
+            remedy = f'If the files have them in this order, add --names "{",".join(asked)}"'
+        raise Refusal(
+            f"{file.name} asks about {first_few([quoted(text) for text in unknown])}, but the files hold "
+            f"{counted(len(texts), 'text')}: {first_few(texts, most=6)}. Nothing was written.\n{remedy}"
+        )
     return {f"questions{file.suffix if file.suffix in TABLE_SUFFIXES else '.csv'}": file.read()}
-
-
-def _refuse_unknown_texts(table: str, asked: list[str], texts: list[str]) -> None:
-    """Matching them by order would be a guess, and a wrong one asks about the wrong text."""
-    known = {normalise(text) for text in texts}
-    if not (unknown := [text for text in asked if normalise(text) not in known]):
-        return
-    if len(unknown) == len(texts):
-        remedy = f'If the files have them in this order, add --names "{",".join(asked)}"'
-    elif len(unknown) < len(asked):
-        remedy = f"For {quoted(unknown[0])}, {suggestion(unknown[0], texts)}"
-    else:
-        remedy = f"{WHERE_TEXTS_END}, and name them with --names."
-    raise Refusal(
-        f"{table} asks about {first_few([quoted(text) for text in unknown])}, but the files hold "
-        f"{counted(len(texts), 'text')}: {first_few(texts, most=6)}. Nothing was written.\n{remedy}"
-    )

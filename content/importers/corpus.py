@@ -1,9 +1,8 @@
-"""Translations that are lined up with each other, and how their lines become the texts that readers get."""
+"""Versions of the same documents, lined up with each other, and how their lines become texts."""
 
 import html
 import re
-import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -11,13 +10,15 @@ from typing import Literal
 import regex
 
 from content.importers.lines import LineFile
-from content.importers.roles import REFERENCE, SOURCE
-from content.importers.sampling import Length
-from content.model.timing import words
+from content.importers.options import REFERENCE, SOURCE
+from content.importers.slips import first_difference, overruling
+from content.problems import Refusal
 from content.text.cleaning import clean
+from content.text.phrases import counted, first_few, quoted
 
 _ESCAPE = re.compile(r"&(?:amp;)*#?\w+;")
-_CLOSED = regex.compile(r"(?r)[\p{Terminal_Punctuation}…][\p{Pe}\p{Pi}\p{Pf}\p{Cf}\"'\s]*\Z")
+# A line that is not closed by punctuation is a heading, or half of a sentence.
+CLOSED = regex.compile(r"(?r)[\p{Terminal_Punctuation}…][\p{Pe}\p{Pi}\p{Pf}\p{Cf}\"'\s]*\Z")
 _UNSPACED = regex.compile(r"[\p{Han}\u3001-\u30ff\uff01-\uff9f]{2}")
 
 
@@ -31,7 +32,6 @@ class Corpus:
     files: dict[str, LineFile]
     ids: list[str]
     genres: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
     paragraphs: bool = False
     language: str = ""
     source_language: str = ""
@@ -57,13 +57,13 @@ class Corpus:
             lines[document].append(line)
         return {document: own for document, own in lines.items() if document}
 
-    def lengths(self) -> dict[str, list[Length]]:
-        names = self.systems if self.measured_on == "systems" else [self.measured_on]
-        lengths = [
-            Length(statistics.median(map(words, versions)), any(map(_CLOSED.match, versions)))
-            for versions in zip(*(self.files[name].lines for name in names), strict=True)
-        ]
-        return {document: [lengths[line] for line in own] for document, own in self.documents.items()}
+    def text(self, name: str, span: Sequence[int]) -> str:
+        """These lines of one file, as readers get them."""
+        lines = list(filter(None, (self.files[name].lines[line] for line in span)))
+        if self.paragraphs:
+            return "\n\n".join(lines)
+        separators = [*map(_separator, lines, lines[1:]), ""]
+        return "".join(line + separator for line, separator in zip(lines, separators, strict=False))
 
     def unescaped(self, source: LineFile | None) -> "Corpus":
         """Undoes HTML escapes, except those that the same document has in `source`."""
@@ -83,23 +83,79 @@ class Corpus:
         def mended(line: str, document: str) -> str:
             return clean(_ESCAPE.sub(lambda found: undone(found[0], document), line)) if "&" in line else line
 
-        files = self.files.items()
-        return replace(
-            self,
-            files={name: replace(one, lines=tuple(map(mended, one.lines, self.ids))) for name, one in files},
-        )
-
-
-def joined(file: LineFile, span: Sequence[int], paragraphs: bool) -> str:
-    lines = [file.lines[line] for line in span if file.lines[line]]
-    if paragraphs:
-        return "\n\n".join(lines)
-    separators = [*map(_separator, lines, lines[1:]), ""]
-    return "".join(line + separator for line, separator in zip(lines, separators, strict=False))
+        lines = {name: list(map(mended, file.lines, self.ids)) for name, file in self.files.items()}
+        return replace(self, files={name: replace(self.files[name], lines=lines[name]) for name in lines})
 
 
 def _separator(line: str, following: str) -> str:
-    """A line with no closing punctuation, such as a headline, would run into the next sentence."""
-    if not _CLOSED.match(line):
+    """A headline would run into the next sentence."""
+    if not CLOSED.match(line):
         return "\n"
     return "" if _UNSPACED.match(line[-1] + following[0]) else " "
+
+
+@dataclass(frozen=True)
+class Version:
+    """The source, or one translation. A part is a document, or a row or unit of one, with its paragraphs.
+
+    `places` says where each part is, for messages.
+    """
+
+    name: str
+    parts: dict[str, list[str]] = field(default_factory=dict)
+    places: dict[str, str] = field(default_factory=dict)
+
+    def add(self, part: str, paragraphs: Sequence[str], place: str) -> None:
+        self.parts.setdefault(part, []).extend(paragraphs)
+        self.places.setdefault(part, place)
+
+
+def refuse_missing(versions: Sequence[Version]) -> None:
+    places = {part: place for version in reversed(versions) for part, place in version.places.items()}
+    lacking = [
+        f"{version.name} has nothing to go with {first_few(missing)}."
+        for version in versions
+        if (missing := [place for part, place in places.items() if part not in version.parts])
+    ]
+    if lacking:
+        raise Refusal("\n".join([*lacking, "Add what is missing, or take it out of all the others too."]))
+
+
+def line_up(named: Mapping[str, Version], earlier: Sequence[Version] = (), *, strict: bool = False) -> Corpus:
+    """Each paragraph becomes a line, and its part the line's document. `earlier` only sets the standard.
+
+    A part with different numbers of paragraphs is refused if `strict`, and is otherwise kept as one line.
+    """
+    versions = [*earlier, *named.values()]
+    lines: dict[str, list[str]] = {name: [] for name in named}
+    places: dict[str, list[str]] = {name: [] for name in named}
+    ids: list[str] = []
+    errors: list[str] = []
+    for part in dict.fromkeys(part for version in versions for part in version.parts):
+        filled = [version for version in versions if version.parts.get(part)]
+        counts = [len(version.parts[part]) for version in filled]
+        usual = max(counts, key=counts.count, default=0)
+        odd = [version for version, count in zip(filled, counts, strict=True) if count != usual]
+        if strict:
+            errors += (_difference(version, filled[counts.index(usual)], part) for version in odd)
+        within = [""] if odd or usual == 1 else [f", paragraph {n + 1}" for n in range(usual)]
+        ids += [part] * len(within)
+        for name, version in named.items():
+            paragraphs = version.parts.get(part) or [""] * usual
+            lines[name] += ["\n\n".join(paragraphs).strip()] if odd else paragraphs
+            place = version.places.get(part) or f"{version.name}, {quoted(part)}"
+            places[name] += (place + paragraph for paragraph in within)
+    if errors:
+        remedy = f"Join or split paragraphs so that they match. To keep such documents whole, {overruling()}."
+        raise Refusal("\n".join([first_few(errors, "\n", most=10), remedy]))
+    return Corpus({name: LineFile(named[name].name, lines[name], places[name]) for name in named}, ids)
+
+
+def _difference(version: Version, other: Version, part: str) -> str:
+    own, others = version.parts[part], other.parts[part]
+    at = first_difference(own, others)
+    words = quoted(max(own, others, key=len)[at])
+    return (
+        f"{version.places[part]} has {counted(len(own), 'paragraph')}, but {other.places[part]} has "
+        f"{len(others):,}. They seem to differ from paragraph {at + 1}: {words}"
+    )

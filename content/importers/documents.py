@@ -8,14 +8,20 @@ from pathlib import Path, PurePosixPath
 
 from content import limits
 from content.importers.bilingual import read_units
-from content.importers.building import ImportOptions, ImportResult, build_study
-from content.importers.corpus import Corpus
+from content.importers.building import ImportResult, build_study
+from content.importers.corpus import Corpus, Version, line_up, refuse_missing
 from content.importers.formats import Format, format_of, read_document
-from content.importers.lines import DOCUMENTS, check_names
 from content.importers.markup import without_tags
-from content.importers.record import Cutting, Sampling
-from content.importers.roles import REFERENCE, SOURCE, name_and_path, names_of, role_of
-from content.importers.versions import Version, line_up, refuse_missing, study_version
+from content.importers.options import (
+    REFERENCE,
+    SOURCE,
+    ImportOptions,
+    check_names,
+    name_and_path,
+    names_of,
+    role_of,
+)
+from content.importers.record import Cutting, kept_versions
 from content.problems import Unreadable
 from content.reading.inputs import TABLE_SUFFIXES
 from content.tables.encodings import shared_encoding
@@ -27,9 +33,11 @@ from content.text.names import Spellings, normalise, normalise_heading, normalis
 from content.text.phrases import first_few, natural, quoted
 
 # Shows how far the reading of the files has come.
-Progress = Callable[[Sequence[tuple[str, InputFile]]], Iterable[tuple[str, InputFile]]]
-# Each system's files, by their paths inside its folder.
-_Folders = dict[str, dict[PurePosixPath, InputFile]]
+Progress = Callable[[Sequence[tuple[str, str, InputFile]]], Iterable[tuple[str, str, InputFile]]]
+# One system's files, by their paths inside its folder.
+_Folder = dict[PurePosixPath, InputFile]
+# The path of a file that is all that a system has.
+_ALONE = PurePosixPath()
 
 _COLUMNS = TableSpec(
     (SOURCE,),
@@ -45,15 +53,14 @@ def import_documents(options: ImportOptions, progress: Progress = iter) -> Impor
     folders = _folders(options)
     files = [file for folder in folders.values() for file in folder.values()]
     format = format_of(files[0], files[0].read())
+    notes: list[str] = []
     if format is Format.TABLE and len(files) == 1:
-        corpus = _from_table(files[0])
+        corpus = _from_table(files[0], notes)
     elif format is Format.BILINGUAL:
         corpus = _from_bilingual_files(folders, options.language)
     else:
-        corpus = _from_folders(folders, options, progress)
-    if not options.sampling and not (options.out / DOCUMENTS).exists():
-        options = replace(options, sampling=Sampling(min_words=1))
-    return build_study(corpus, options, Cutting.PASSAGES)
+        corpus = _from_folders(folders, options, progress, notes)
+    return build_study(corpus, options, Cutting.PASSAGES, notes)
 
 
 def holds_documents(path: Path) -> bool:
@@ -72,29 +79,28 @@ def holds_documents(path: Path) -> bool:
     return not {"study", "questions"}.intersection(map(normalise_heading, names))
 
 
-def _folders(options: ImportOptions) -> _Folders:
+def _folders(options: ImportOptions) -> dict[str, _Folder]:
     """What was given is each system's folder or file; or one folder or zip that holds those."""
     roles = {role: path for role, path in ((SOURCE, options.source), (REFERENCE, options.reference)) if path}
-    given = [one for one in map(name_and_path, options.outputs) if one[1] not in roles.values()]
+    given = [one for one in map(name_and_path, options.paths) if one[1] not in roles.values()]
     guessed = iter(names_of([path.resolve() for name, path in given if not name]))
     named = [(name or next(guessed), _files(path)) for name, path in given]
     if len(given) == 1 and not given[0][0]:
         skipped = [path.resolve() for path in (options.out, *roles.values())]
-        named = _inner_folders(
-            *named[0], [path.name for path in skipped if path.parent == given[0][1].resolve()]
-        )
+        inside = [path.name for path in skipped if path.parent == given[0][1].resolve()]
+        named = _inner_folders(*named[0], inside)
     named += ((role, _files(path)) for role, path in roles.items())
     check_names([role_of(name) for name, _ in named], "systems", limits.SYSTEMS)
     return {role_of(name): files for name, files in named}
 
 
-def _files(path: Path) -> dict[PurePosixPath, InputFile]:
+def _files(path: Path) -> _Folder:
     if path.is_dir():
         files = folder_files(path, None)
     elif path.suffix.lower() == ".zip":
         files = zip_entries(InputFile.at(path))
     else:
-        return {PurePosixPath(): InputFile.at(path)}
+        return {_ALONE: InputFile.at(path)}
     # A browser saves a page's pictures and scripts in a folder beside it.
     pages = {f"{file.path.stem}_files" for file in files if file.suffix in (".html", ".htm")}
     if not (files := [file for file in files if pages.isdisjoint(file.path.parts)]):
@@ -103,12 +109,10 @@ def _files(path: Path) -> dict[PurePosixPath, InputFile]:
     return {file.path: replace(file, path=folder / file.path) for file in files}
 
 
-def _inner_folders(
-    name: str, files: dict[PurePosixPath, InputFile], skipped: Sequence[str] = ()
-) -> list[tuple[str, dict[PurePosixPath, InputFile]]]:
+def _inner_folders(name: str, files: _Folder, skipped: Sequence[str] = ()) -> list[tuple[str, _Folder]]:
     has_named_file = any(str(path) in skipped for path in files)
     files = {path: file for path, file in files.items() if not path.parts or path.parts[0] not in skipped}
-    folders: _Folders = {}
+    folders: dict[str, _Folder] = {}
     for path, file in files.items():
         if path.parts[1:]:
             folders.setdefault(path.parts[0], {})[PurePosixPath(*path.parts[1:])] = file
@@ -120,43 +124,37 @@ def _inner_folders(
     names = names_of(list(files))
     is_bilingual = any(format_of(one, one.read()) is Format.BILINGUAL for one in list(files.values())[:1])
     if has_named_file or is_bilingual or SOURCE in map(role_of, names):
-        return [
-            (own or name, {PurePosixPath(): file}) for own, file in zip(names, files.values(), strict=True)
-        ]
+        return [(own or name, {_ALONE: file}) for own, file in zip(names, files.values(), strict=True)]
     return [(name, files)]
 
 
-def _from_folders(folders: _Folders, options: ImportOptions, progress: Progress) -> Corpus:
-    versions = {name: Version(name) for name in folders}
-    paths = {file: path for folder in folders.values() for path, file in folder.items()}
-    documents = {path: str(path.with_suffix("")) if path.name else "document" for path in paths.values()}
-    spell = Spellings.commonest(documents.values())
-    files = [(name, file) for name, folder in folders.items() for file in folder.values()]
-    notes: list[str] = []
+def _from_folders(
+    folders: dict[str, _Folder], options: ImportOptions, progress: Progress, notes: list[str]
+) -> Corpus:
+    # The source comes first, so that it is the standard where two versions differ.
+    versions = {name: Version(name) for name in sorted(folders, key=lambda name: name != SOURCE)}
+    files = [
+        (str(path.with_suffix("")) if path.name else "document", name, file)
+        for name, folder in folders.items()
+        for path, file in folder.items()
+    ]
+    spell = Spellings.commonest(document for document, _, _ in files)
     formats, size = set(), 0
     encodings = {name: _encoding(name, folder.values()) for name, folder in folders.items()}
-    for name, file in progress(sorted(files, key=lambda pair: natural(documents[paths[pair[1]]]))):
-        document = spell(documents[paths[file]])
-        if twin := versions[name].places.get(document):
+    for document, name, file in progress(sorted(files, key=lambda one: natural(one[0]))):
+        if twin := versions[name].places.get(spell(document)):
             raise Unreadable(file.name, f"is the same document as {twin}; keep one")
         format, paragraphs = read_document(file, notes, encodings[name])
         if not any(paragraphs):
             raise Unreadable(file.name, "has no text; add it, or remove the document from every folder")
         size += sum(map(len, paragraphs))
         refuse_above("The documents' text", size, limits.UNPACKED_BYTES, "is")
-        versions[name].add(document, paragraphs, file.name)
+        versions[name].add(spell(document), paragraphs, file.name)
         formats.add(format)
-    earlier = study_version(options.out)
-    # The source comes first, so that it is the standard where two versions differ.
-    versions = dict(sorted(versions.items(), key=lambda pair: pair[0] != SOURCE))
+    earlier = kept_versions(options.out)
     refuse_missing([*earlier, *versions.values()])
-    lines, ids = line_up([*earlier, *versions.values()], strict=not options.allow_slips)
-    return Corpus(
-        dict(zip(versions, lines[len(earlier) :], strict=True)),
-        ids,
-        notes=notes,
-        paragraphs=formats != {Format.SUBTITLES},
-    )
+    corpus = line_up(versions, earlier, strict=not options.allow_slips)
+    return replace(corpus, paragraphs=formats != {Format.SUBTITLES})
 
 
 def _encoding(folder: str, files: Iterable[InputFile]) -> str:
@@ -165,21 +163,18 @@ def _encoding(folder: str, files: Iterable[InputFile]) -> str:
     return shared_encoding(file.read() for file in plain)
 
 
-def _from_table(file: InputFile) -> Corpus:
+def _from_table(file: InputFile, notes: list[str]) -> Corpus:
     """Every column that holds words is a system's, except those that are named as something else."""
-    raw_tables = raw_tables_in(file)
-    header = min((find_header(raw, _COLUMNS) for raw in raw_tables), key=lambda one: len(one.missing))
-    if header.missing and any(header.cells):
-        found = first_few([quoted(cell, 30) for cell in header.cells if cell.strip()], most=12)
-        raise Unreadable(file.name, f'has the columns {found}; head the column of the original "source"')
-    systems = [one_line(heading) for heading in find_table(raw_tables, _COLUMNS).ignored]
-    table = find_table([header.raw], replace(_COLUMNS, optional=(*_COLUMNS.optional, *systems)))
-    notes = [f"{file.name} {table.guess}, and import again."] if table.guess else []
+    table = find_table(raw_tables_in(file), _COLUMNS)
+    systems = list(map(one_line, table.ignored))
+    table = find_table([table.raw], replace(_COLUMNS, optional=(*_COLUMNS.optional, *systems)))
+    if table.guess:
+        notes.append(f"{file.name} {table.guess}, and import again.")
     if ignored := [name for name in systems if not _is_system(name, table.columns)]:
         notes.append(f"Left out the columns that seem to hold no translation: {first_few(ignored, most=8)}.")
     names = [SOURCE, *(name for name in systems if name not in ignored)]
     check_names(list(map(role_of, names)), "columns", limits.SYSTEMS)
-    versions = [Version(file.name) for _ in names]
+    versions = {role_of(name): Version(file.name) for name in names}
     spell, document = Spellings.commonest(table.columns.get("document", ()), normalise_loosely), ""
     documents: dict[str, str] = {}
     genres: dict[str, str] = {}
@@ -190,15 +185,14 @@ def _from_table(file: InputFile) -> Corpus:
         document = spell(row.get("document", "")) or document
         documents[where] = document or str(number)
         genres |= {documents[where]: row["genre"]} if row.get("genre") else {}
-        for name, version in zip(names, versions, strict=True):
+        for name in names:
             paragraphs = map(without_tags, re.split(r"\n\s*", row[name]))
-            version.add(where, list(filter(None, paragraphs)), f"{where}, column {name}")
+            versions[role_of(name)].add(where, list(filter(None, paragraphs)), f"{where}, column {name}")
     if not document:
         notes.append('Each row is a document. If rows belong together, add a column "document".')
-    lines, rows = line_up(versions, strict=False)
-    files = dict(zip(map(role_of, names), lines, strict=True))
-    has_paragraphs = any(len(cell) > 1 for cell in versions[0].parts.values())
-    return Corpus(files, [documents[row] for row in rows], genres, notes, has_paragraphs)
+    by_row = line_up(versions)
+    has_paragraphs = any(len(cell) > 1 for cell in versions[SOURCE].parts.values())
+    return Corpus(by_row.files, [documents[row] for row in by_row.ids], genres, has_paragraphs)
 
 
 def _is_system(heading: str, columns: Mapping[str, Sequence[str]]) -> bool:
@@ -209,23 +203,24 @@ def _is_system(heading: str, columns: Mapping[str, Sequence[str]]) -> bool:
     return is_varied and not _NO_SYSTEM.fullmatch(normalise_heading(heading))
 
 
-def _from_bilingual_files(folders: Mapping[str, Mapping[PurePosixPath, InputFile]], language: str) -> Corpus:
+def _from_bilingual_files(folders: dict[str, _Folder], language: str) -> Corpus:
     """Units are matched by their source, since tools number and order them in their own ways."""
-    versions = {SOURCE: Version(SOURCE)}
+    original, versions = Version(SOURCE), {name: Version(name) for name in folders}
     documents: dict[str, str] = {}
     for name, files in folders.items():
-        version = versions[name] = Version(name)
         seen: Counter[str] = Counter()
         for path, file in files.items():
             for number, unit in enumerate(read_units(file, language), 1):
                 source = normalise(unit.source)
                 seen[source] += 1
                 key, place = f"{seen[source]} {source}", f"{file.name}, unit {number}"
-                version.add(key, [unit.target], f"{place} ({quoted(unit.source, 30)})")
+                versions[name].add(key, [unit.target], f"{place} ({quoted(unit.source, 30)})")
                 if key not in documents:
                     documents[key] = unit.document or path.stem or "document"
-                    versions[SOURCE].add(key, [unit.source], place)
-    refuse_missing([version for name, version in versions.items() if name != SOURCE])
-    lines, keys = line_up(list(versions.values()), strict=False)
-    corpus = Corpus(dict(zip(versions, lines, strict=True)), [documents[key] for key in keys])
-    return replace(corpus, language=unit.language, source_language=unit.source_language)
+                    original.add(key, [unit.source], place)
+    refuse_missing(list(versions.values()))
+    # What a file that is named as the source has for a translation is of no use.
+    versions.pop(SOURCE, None)
+    by_unit = line_up({SOURCE: original} | versions)
+    ids = [documents[key] for key in by_unit.ids]
+    return replace(by_unit, ids=ids, language=unit.language, source_language=unit.source_language)

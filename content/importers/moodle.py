@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from content.importers.markup import html_paragraphs, without_tags
 from content.problems import Unreadable, refuse_all
@@ -26,8 +26,7 @@ _NOT_WORDS = re.compile(r"<(?:img|audio|video|iframe|table)\b", re.I)
 _TRUTH = {"T": 0, "TRUE": 0, "F": 1, "FALSE": 1}
 
 
-@dataclass(frozen=True)
-class QuizQuestion:
+class QuizQuestion(NamedTuple):
     """`key` is the right option's index."""
 
     where: str
@@ -38,19 +37,11 @@ class QuizQuestion:
     evidence: str = ""
 
 
-@dataclass(frozen=True)
-class LeftOut:
+class _LeftOut(Exception):
     """A question that is well written, but of a kind that Matura cannot ask."""
 
-    where: str
-    reason: str
 
-
-class _Unsupported(Exception):
-    pass
-
-
-def read_moodle(text: str, name: str, language: str) -> list[QuizQuestion | LeftOut]:
+def read_moodle(text: str, name: str, language: str, notes: list[str]) -> list[QuizQuestion]:
     """Raises Unreadable for a slip in the format, since the questions around it may be misread too."""
     lines = [clean(line) for line in text.splitlines()]
     if re.match(r"\s*(<\?xml.*?)?<quiz\b", text, re.S):
@@ -58,7 +49,7 @@ def read_moodle(text: str, name: str, language: str) -> list[QuizQuestion | Left
     if any(map(_AIKEN_ANSWER.fullmatch, lines)):
         return list(_aiken_questions(lines, name))
     if any("{" in line for line in lines):
-        return _gift_questions(lines, name, language)
+        return _gift_questions(lines, name, language, notes)
     raise Unreadable(
         name,
         'is in neither of Moodle\'s formats: Aiken has a line such as "ANSWER: B" after each question, '
@@ -106,19 +97,16 @@ def _aiken_question(lines: list[tuple[str, str]], answer: str, answer_where: str
     return QuizQuestion(lines[0][0], "\n".join(wording), tuple(options), marks.index(key))
 
 
-def _gift_questions(lines: Sequence[str], name: str, language: str) -> list[QuizQuestion | LeftOut]:
-    found: list[QuizQuestion | LeftOut] = []
-    errors = []
+def _gift_questions(lines: Sequence[str], name: str, language: str, notes: list[str]) -> list[QuizQuestion]:
+    found, errors = [], []
     numbered = [pair for pair in enumerate(lines, 1) if not pair[1].startswith(("//", "$CATEGORY:"))]
-    for is_filled, group in groupby(numbered, key=lambda pair: bool(pair[1])):
-        if not is_filled:
-            continue
-        block = list(group)
+    blocks = [list(group) for is_blank, group in groupby(numbered, lambda pair: not pair[1]) if not is_blank]
+    for block in blocks:
         where = f"{name}, line {block[0][0]}"
         try:
             found.append(_gift_question("\n".join(line for _, line in block), where, language))
-        except _Unsupported as unsupported:
-            found.append(LeftOut(where, str(unsupported)))
+        except _LeftOut as reason:
+            notes.append(f"{where}: left out, as {reason}.")
         except ValueError as error:
             errors.append((where, str(error)))
     refuse_all(errors)
@@ -130,7 +118,7 @@ def _gift_question(block: str, where: str, language: str) -> QuizQuestion:
     if title := _TITLE.match(text):
         text = text[title.end() :].strip()
     if "{" not in text and "}" not in text:
-        raise _Unsupported("it is a description, with no answers")
+        raise _LeftOut("it is a description, with no answers")
     if not (parts := _PARTS.fullmatch(text)):
         raise ValueError(
             "a question needs one pair of braces, { and }; put an empty line between questions and none "
@@ -144,19 +132,13 @@ def _gift_question(block: str, where: str, language: str) -> QuizQuestion:
 
 
 def _gift_options(answers: str, language: str) -> tuple[list[str], int]:
-    """The kinds are told apart in the order in which Moodle does it."""
-    if not answers:
-        raise _Unsupported("it is an essay question")
-    if answers.startswith("#"):
-        raise _Unsupported("it is a numerical question")
-    if "~" in answers:
+    """Numerical questions start with #. Essays, short answers and matching questions have no ~."""
+    if "~" in answers and not answers.startswith("#"):
         return _choices(answers)
-    if "=" in answers and "->" in answers:
-        raise _Unsupported("it is a matching question")
     if (truth := answers.partition("#")[0].strip().upper()) not in _TRUTH:
-        raise _Unsupported("it is a short-answer question")
+        raise _LeftOut("it is not a multiple-choice question")
     if language.partition("-")[0] != "en":
-        raise _Unsupported("true and false need words in the readers' language; write {=... ~...} with them")
+        raise _LeftOut("true and false need words in the readers' language; write {=... ~...} with them")
     return ["True", "False"], _TRUTH[truth]
 
 
@@ -164,16 +146,12 @@ def _choices(answers: str) -> tuple[list[str], int]:
     if answers[0] not in "=~":
         raise ValueError("start the right option with = and each wrong one with ~")
     choices = _CHOICE.findall(re.sub(r"~\s*=", "=", answers))
-    credited = [
-        place
-        for place, (sign, weight, _) in enumerate(choices)
-        if (float(weight) > 0 if weight else sign == "=")
-    ]
-    if not credited:
+    is_credited = [float(weight) > 0 if weight else sign == "=" for sign, weight, _ in choices]
+    if not any(is_credited):
         raise ValueError("no option is marked as right; start the right one with =")
-    if len(credited) > 1:
-        raise _Unsupported("more than one option earns credit (an = that is only text must be written \\=)")
-    return [option for _, _, option in choices], credited[0]
+    if sum(is_credited) > 1:
+        raise _LeftOut("more than one option earns credit (an = that is only text must be written \\=)")
+    return [option for _, _, option in choices], is_credited.index(True)
 
 
 def _plain_text(text: str, markup: str) -> str:
@@ -186,5 +164,5 @@ def _plain_text(text: str, markup: str) -> str:
         # Moodle's own format, which is the default, may hold HTML's tags too.
         return clean(text) if markup == "plain" else without_tags(text)
     if _NOT_WORDS.search(text):
-        raise _Unsupported("it holds a picture, a recording or a table")
+        raise _LeftOut("it holds a picture, a recording or a table")
     return "\n".join(html_paragraphs(text))

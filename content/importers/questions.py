@@ -1,27 +1,29 @@
 """Adds another tool's questions to a study: Moodle's Aiken or GIFT, or a quiz site's spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from content import limits
 from content.authoring.adding import add_rows
-from content.importers.building import checked_language
-from content.importers.moodle import LeftOut, QuizQuestion, read_moodle
+from content.importers.lines import read_text
+from content.importers.moodle import QuizQuestion, read_moodle
+from content.importers.options import checked_language
 from content.loading import read_unfinished
 from content.model.study import Study
 from content.problems import ProblemList, Refusal, refuse_all
-from content.questions.multiple_choice import LETTERS
+from content.questions.multiple_choice import LETTERS, MultipleChoice
 from content.reading import specs
 from content.reading.headings import check_unread_columns, heading_marks
 from content.reading.inputs import TABLE_SUFFIXES
-from content.reading.options import options_and_key, without_labels
-from content.tables.encodings import decode
+from content.reading.labels import without_labels
+from content.reading.option_columns import check_unread_columns, heading_marks
+from content.reading.question_rows import options_and_key
 from content.tables.files import InputFile
 from content.tables.reader import find_table, raw_tables_in
 from content.text.cleaning import one_line
-from content.text.names import normalise
+from content.text.names import Spellings, normalise
 from content.text.phrases import counted, first_few, quoted, suggestion
 
 # A quiz is about one text, so its table has no column for it.
@@ -37,47 +39,36 @@ def import_questions(path: Path, study_path: Path, text: str, language: str = ""
     study = read_unfinished(study_path).study
     text = _known_text(text, study)
     language = _language(checked_language("--language", language), text, study)
-    file = InputFile.at(path)
-    problems = ProblemList()
+    present = study.questions_on(text, language)
+    file, problems = InputFile.at(path), ProblemList()
+    notes: list[str] = []
     if file.suffix in TABLE_SUFFIXES:
-        found: list[QuizQuestion | LeftOut] = list(_table_questions(file, text, language, problems))
+        questions = list(_table_questions(file, text, language, problems))
     else:
-        decoded = decode(file.read(), file.name)
-        if decoded.guess:
-            problems.warn(file.name, decoded.guess)
-        found = read_moodle(decoded.text, file.name, language)
-    questions = [question for question in found if isinstance(question, QuizQuestion)]
-    new = _new_questions(questions, study, text, language, problems)
+        questions = read_moodle(read_text(file.read(), file.name, notes), file.name, language, notes)
+    new = list(_new_questions(questions, present, language, problems))
     refuse_all([(error.where, error.message) for error in problems.errors])
-
-    left_out = [
-        f"{other.where}: left out, as {other.reason}." for other in found if isinstance(other, LeftOut)
-    ]
-    if left_out:
-        left_out.append("Matura takes questions that have options, of which exactly one is right.")
     if not questions:
-        raise Refusal("\n".join([f"{file.name} has no question to add.", *left_out]))
-    if len(study.questions_on(text, language)) + len(new) > limits.QUESTIONS_PER_TEXT:
+        raise Refusal("\n".join([f"{file.name} has no question to add.", *notes]))
+    if len(present) + len(new) > limits.QUESTIONS_PER_TEXT:
         raise Refusal(f"A text holds {limits.QUESTIONS_PER_TEXT} questions at most. Nothing was added.")
-    notes = [f"Warning: {problem}" for problem in problems.to_report()]
+
+    told = [f"Warning: {problem}" for problem in problems.to_report()]
     if new:
         shared = {"text": text, "language": "" if language == study.settings.language else language}
-        ids = _free_ids(study, text, language)
-        rows = [shared | {"id": next(ids)} | _row(question) for question in new]
+        rows = [shared | {"id": id} | _row(one) for one, id in zip(new, _free_ids(present), strict=False)]
         written = add_rows(study_path, specs.QUESTIONS, rows)
-        notes.append(f"Added {counted(len(new), 'question')} on {quoted(text)} to {written}.")
+        told.append(f"Added {counted(len(new), 'question')} on {quoted(text)} to {written}.")
     if repeated := len(questions) - len(new):
-        notes.append(f"Skipped {counted(repeated, 'question')} that the text already has.")
-    return [*notes, *left_out]
+        told.append(f"Skipped {counted(repeated, 'question')} that the text already has.")
+    return told + notes
 
 
 def _known_text(typed: str, study: Study) -> str:
-    texts = {normalise(text): text for text in study.texts_by_id}
-    if normalise(typed) not in texts:
-        raise Refusal(
-            f"--text: the study has no text {quoted(typed)}; {suggestion(typed, list(texts.values()))}"
-        )
-    return texts[normalise(typed)]
+    texts = list(study.texts_by_id)
+    if (text := Spellings(texts)(typed)) not in texts:
+        raise Refusal(f"--text: the study has no text {quoted(typed)}; {suggestion(typed, texts)}")
+    return text
 
 
 def _language(asked: str, text: str, study: Study) -> str:
@@ -99,50 +90,40 @@ def _table_questions(
     check_unread_columns(table, problems)
     marks = heading_marks(table)
     for where, row in table.records():
-        if normalise(row.get("text") or text) != normalise(text):
-            problems.error(where, f"is about the text {quoted(row['text'])}, but --text is {quoted(text)}")
-            continue
         try:
+            if normalise(row.get("text") or text) != normalise(text):
+                raise ValueError(f"is about the text {quoted(row['text'])}, but --text is {quoted(text)}")
             options, key = options_and_key(row, language, marks)
-            yield QuizQuestion(
-                where, row["question"], options, key, row.get("tags", ""), row.get("evidence", "")
-            )
+            tags, evidence = row.get("tags", ""), row.get("evidence", "")
+            yield QuizQuestion(where, row["question"], options, key, tags, evidence)
         except ValueError as error:
             problems.error(where, str(error))
 
 
 def _new_questions(
-    questions: list[QuizQuestion], study: Study, text: str, language: str, problems: ProblemList
-) -> list[QuizQuestion]:
-    keys = {
-        frozenset(map(one_line, old.lines)): one_line(old.right_answer)
-        for old in study.questions_on(text, language)
-    }
-    new = []
-    for question in questions:
-        if not all((question.question, *question.options)):
-            problems.error(question.where, "the question or one of its options is empty; fill it in")
+    questions: list[QuizQuestion], present: Sequence[MultipleChoice], language: str, problems: ProblemList
+) -> Iterator[QuizQuestion]:
+    keys = {frozenset(map(one_line, old.lines)): one_line(old.right_answer) for old in present}
+    for new in questions:
+        if not all((new.question, *new.options)) or not 2 <= len(new.options) <= len(LETTERS):
+            problems.error(new.where, "a question needs words and 2 to 8 options, of which none is empty")
             continue
-        if not 2 <= (number := len(question.options)) <= len(LETTERS):
-            problems.error(question.where, f"the question has {counted(number, 'option')}; give 2 to 8")
-            continue
-        options = list(
-            without_labels(dict(zip(LETTERS, question.options, strict=False)), language)[0].values()
+        bare, _ = without_labels(dict(zip(LETTERS, new.options, strict=False)), language)
+        lines, key = (
+            frozenset(map(one_line, (new.question, *bare.values()))),
+            one_line(bare[LETTERS[new.key]]),
         )
-        lines, key = frozenset(map(one_line, (question.question, *options))), one_line(options[question.key])
         if lines not in keys:
-            new.append(question)
-        if keys.setdefault(lines, key) != key:
+            yield new
+        if (old_key := keys.setdefault(lines, key)) != key:
+            answer = quoted(old_key)
             problems.error(
-                question.where,
-                f"the text already has this question, with the answer {quoted(keys[lines])}; keep one",
+                new.where, f"the text already has this question, with the answer {answer}; keep one"
             )
-    return new
 
 
-def _free_ids(study: Study, text: str, language: str) -> Iterator[str]:
+def _free_ids(present: Sequence[MultipleChoice]) -> Iterator[str]:
     """Empty where the id that the row would get by its place is free."""
-    present = study.questions_on(text, language)
     taken = {normalise(question.id) for question in present}
     for place in count(len(present) + 1):
         free = next(name for number in count(place) if (name := f"q{number}") not in taken)

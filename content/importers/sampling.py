@@ -2,16 +2,18 @@
 
 import math
 import random
+import statistics
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, pairwise
 
 from content import limits
 from content.allocation.class_size import fit_class
-from content.importers.record import MAX_WORDS, MIN_WORDS, Cutting, Excerpt, Sampling
+from content.importers.corpus import CLOSED, Corpus
+from content.importers.options import ImportOptions
+from content.importers.record import Cutting, Excerpt, Sampling
+from content.model.timing import words
 from content.problems import Refusal, advice
 from content.text.phrases import counted, first_few
 
@@ -21,84 +23,45 @@ _CLASS_MINUTES = 25
 _WIDEN = "Lower --min-words, or raise --max-words."
 
 
-class Length(NamedTuple):
-    """Of one line. A line that is not closed by punctuation is a heading, or half of a sentence."""
-
-    words: float
-    is_closed: bool = True
-
-
-@dataclass(frozen=True)
-class Sample:
-    """`texts_each` is 0 where the default of a study stands."""
-
-    texts: dict[str, Excerpt]
-    notes: list[str]
-    candidates: int = 0
-    shortened: int = 0
-    texts_each: int = 0
-
-
-def sampling_for(
-    size: int | None,
-    seed: int | None,
-    min_words: int | None,
-    max_words: int | None,
-    readers: int | None = None,
-    minutes: float | None = None,
-    *,
-    cutting: Cutting = Cutting.OPENING_LINES,
-) -> Sampling | None:
-    """The options as they were typed. In a test set, the default bounds hold only for a sample."""
-    if minutes and not readers:
-        raise Refusal("--minutes fits the study to a class. Say how large it is, as in --readers 30.")
-    if seed is not None and not size and not readers:
-        raise Refusal("--seed draws a sample. Say how many texts, as in --sample 20.")
-    if not (size or readers or min_words or max_words):
+def sampling_for(options: ImportOptions, cutting: Cutting) -> Sampling | None:
+    """None if the options ask for none. In a test set, the default bounds hold only for a sample."""
+    is_drawn, is_split = options.sample or options.readers, cutting is Cutting.PASSAGES
+    if not (is_drawn or options.min_words or options.max_words):
         return None
-    if cutting is Cutting.PASSAGES:
-        least, most = 1, MAX_WORDS
-    else:
-        least, most = (MIN_WORDS, MAX_WORDS) if size or readers else (1, limits.TEXT_CHARACTERS)
-    least, most = min_words or least, max_words or most
+    least = options.min_words or (Sampling.min_words if is_drawn and not is_split else 1)
+    most = options.max_words or (Sampling.max_words if is_drawn or is_split else limits.TEXT_CHARACTERS)
     if least > most:
-        raise Refusal(
-            f"--min-words is {least:,}, but --max-words is {most:,}. Lower the first, or raise the second."
-        )
-    minutes = (minutes or _CLASS_MINUTES) if readers else None
-    return Sampling(size, 1 if seed is None else seed, least, most, readers, minutes)
+        raise Refusal(f"--min-words is {least:,}, but --max-words is {most:,}. {_WIDEN}")
+    seed = Sampling.seed if options.seed is None else options.seed
+    minutes = (options.minutes or _CLASS_MINUTES) if options.readers else None
+    return Sampling(options.sample, seed, least, most, options.readers, minutes)
 
 
 def draw_sample(
-    documents: Mapping[str, Sequence[Length]],
-    genres: Mapping[str, str],
-    sampling: Sampling,
-    cutting: Cutting,
-    systems: int,
-) -> Sample:
-    cut = _passages if cutting is Cutting.PASSAGES else _opening_lines
+    corpus: Corpus, sampling: Sampling, cutting: Cutting, notes: list[str]
+) -> tuple[dict[str, Excerpt], int, int]:
+    """The texts that were drawn, the number that could have been, and how many one person reads."""
     fitting, lengths = {}, {}
-    for document, lines in documents.items():
-        totals = [0, *accumulate(line.words for line in lines)]
-        for text, excerpt in cut(document, lines, totals, sampling):
-            if (length := totals[excerpt.stop] - totals[excerpt.start]) >= sampling.min_words:
-                fitting[text], lengths[text] = excerpt, length
-    bounds = f"{sampling.min_words:,} to {sampling.max_words:,} words"
+    for text, excerpt, length in _excerpts(corpus, sampling, cutting):
+        if length >= sampling.min_words:
+            fitting[text], lengths[text] = excerpt, length
+    bounds, groups = f"{sampling.min_words:,} to {sampling.max_words:,} words", corpus.genres
     if not fitting:
         raise Refusal(f"No text has {bounds}, whole or in part. {advice(_WIDEN)}")
     if cutting is Cutting.PASSAGES:
-        notes = [f"Made {counted(len(fitting), 'text')} of {counted(len(documents), 'document')}."]
+        notes.append(f"Made {counted(len(fitting), 'text')} of {counted(len(corpus.documents), 'document')}.")
         groups = {text: excerpt.document for text, excerpt in fitting.items()}
     else:
-        notes = [f"Of {counted(len(documents), 'text')}, {len(fitting):,} can have {bounds}."]
-        groups = dict(genres)
-    if lost := sorted(set(genres.values()) - {genres.get(excerpt.document) for excerpt in fitting.values()}):
+        notes.append(f"Of {counted(len(corpus.documents), 'text')}, {len(fitting):,} can have {bounds}.")
+    genres = {corpus.genres.get(excerpt.document) for excerpt in fitting.values()}
+    if lost := sorted(set(corpus.genres.values()) - genres):
         notes.append(f"None of them is in the domain {first_few(lost, ' or ', most=8)}. {advice(_WIDEN)}")
 
     too_long = {text for text, length in lengths.items() if length > 2 * sampling.max_words}
     drawn = sorted(in_drawing_order(list(fitting), groups, sampling.seed), key=too_long.__contains__)
     drawn, each = drawn[: sampling.size], SHORT_TEXTS_EACH
     if sampling.readers and sampling.minutes:
+        systems = len(corpus.translations)
         size = fit_class(sampling.readers, sampling.minutes, systems, [lengths[text] for text in drawn])
         drawn, each = drawn[: sampling.size or size.texts], size.texts_each
         notes += [] if sampling.size else [size.note]
@@ -109,37 +72,37 @@ def draw_sample(
     chosen = set(drawn)
     if long := sorted(too_long & chosen):
         notes.append(f"A paragraph is never cut, so these texts are very long: {first_few(long)}.")
-    texts = {text: excerpt for text, excerpt in fitting.items() if text in chosen}
-    shortened = sum(stop - start < len(documents[document]) for document, start, stop in texts.values())
-    if shortened and cutting is Cutting.OPENING_LINES:
-        notes.append(f"Cut {counted(shortened, 'long text')} short, at the same line in every system.")
-    return Sample(texts, notes, len(fitting), shortened, min(each, len(texts)))
+    return {text: fitting[text] for text in fitting if text in chosen}, len(fitting), min(each, len(chosen))
 
 
-def _opening_lines(
-    document: str, _: Sequence[Length], totals: Sequence[float], sampling: Sampling
-) -> Iterator[tuple[str, Excerpt]]:
-    yield document, Excerpt(document, 0, bisect_right(totals, sampling.max_words) - 1)
+def _excerpts(corpus: Corpus, sampling: Sampling, cutting: Cutting) -> Iterator[tuple[str, Excerpt, float]]:
+    """Each text that can be cut from the documents, with its id and its length."""
+    names = corpus.systems if corpus.measured_on == "systems" else [corpus.measured_on]
+    versions = list(zip(*(corpus.files[name].lines for name in names), strict=True))
+    for document, lines in corpus.documents.items():
+        totals = [0, *accumulate(statistics.median(map(words, versions[line])) for line in lines)]
+        if cutting is Cutting.PASSAGES:
+            cuts = _passage_cuts(totals, [any(map(CLOSED.match, versions[line])) for line in lines], sampling)
+        else:
+            cuts = [0, bisect_right(totals, sampling.max_words) - 1]
+        for number, (start, stop) in enumerate(pairwise(cuts), 1):
+            text = f"{document}#{number}" if cuts[2:] else document
+            yield text, Excerpt(document, start, stop), totals[stop] - totals[start]
 
 
-def _passages(
-    document: str, lines: Sequence[Length], totals: Sequence[float], sampling: Sampling
-) -> Iterator[tuple[str, Excerpt]]:
+def _passage_cuts(totals: Sequence[float], is_closed: Sequence[bool], sampling: Sampling) -> list[int]:
     """Passages of about equal length. One may exceed the bound, to keep a paragraph whole or a scrap."""
     least, most = max(sampling.min_words, sampling.max_words / 4), sampling.max_words
     last = bisect_right(totals, totals[-1] - least)
-    start, number = 0, 0
-    while start < len(lines):
-        left, stop = totals[-1] - totals[start], len(lines)
-        first = bisect_left(totals, totals[start] + least)
-        if left > most and first < last:
-            ideal = totals[start] + left / math.ceil(left / most)
-            places = range(first, min(last, max(first + 1, bisect_right(totals, totals[start] + most))))
-            stop = min((not lines[at - 1].is_closed, abs(totals[at] - ideal), at) for at in places)[2]
-        number += 1
-        whole = stop - start == len(lines)
-        yield document if whole else f"{document}#{number}", Excerpt(document, start, stop)
-        start = stop
+    cuts = [0]
+    while True:
+        done = totals[cuts[-1]]
+        left, first = totals[-1] - done, bisect_left(totals, done + least)
+        if left <= most or first >= last:
+            return [*cuts, len(is_closed)]
+        ideal = done + left / math.ceil(left / most)
+        places = range(first, min(last, max(first + 1, bisect_right(totals, done + most))))
+        cuts.append(min((not is_closed[at - 1], abs(totals[at] - ideal), at) for at in places)[2])
 
 
 def in_drawing_order(texts: Sequence[str], groups: Mapping[str, str], seed: int) -> list[str]:

@@ -92,7 +92,7 @@ def overruling() -> str:
 
 def first_difference(lines: Sequence[str], others: Sequence[str]) -> int:
     """Where two versions of a document with different numbers of paragraphs most likely part, from 0."""
-    short, long = sorted((_Profile(LineFile("", tuple(own))) for own in (lines, others)), key=_line_count)
+    short, long = sorted((_Profile(LineFile("", own)) for own in (lines, others)), key=_line_count)
     here = np.arange(_line_count(short))
     evidence = _evidence(short, long, _matches(short, long), here + _line_count(long) - len(here))
     return int(np.argmin([0, *np.cumsum(evidence)]))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from content.importers.markup import parse_xml, text_of, without_tags
-from content.importers.roles import REFERENCE, SOURCE
+from content.importers.options import REFERENCE, SOURCE
 from content.problems import Unreadable
 from content.text.cleaning import clean, one_line
 
@@ -22,13 +22,13 @@ _SGML_ROLES = {"srcset": SOURCE, "refset": REFERENCE, "tstset": ""}
 class Segment(NamedTuple):
     """`role` is empty for a system's output. `by` names the system or the translator, if the file does."""
 
-    role: str
-    by: str
-    document: str
-    genre: str
-    source_language: str
-    language: str
     text: str
+    role: str = ""
+    by: str = ""
+    document: str = ""
+    genre: str = ""
+    source_language: str = ""
+    language: str = ""
 
 
 def json_objects(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -61,7 +61,7 @@ def json_segments(text: str, name: str) -> Iterator[Segment]:
             # JSON can hold half of a surrogate pair.
             paragraphs = (own or "").encode(errors="replace").decode().split("\n\n")
             plain = "\n\n".join(map(without_tags, paragraphs))
-            yield Segment(role, by, document, str(genre), source_language, language, plain)
+            yield Segment(plain, role, by, document, str(genre), source_language, language)
 
 
 def xml_segments(data: bytes, name: str) -> Iterator[Segment]:
@@ -75,7 +75,7 @@ def xml_segments(data: bytes, name: str) -> Iterator[Segment]:
             language = "" if role == SOURCE else version.get("lang", "")
             for segment in version.iter("seg"):
                 text = without_tags(one_line(text_of(segment)))
-                yield Segment(role, by, id, genre, source_language, language, text)
+                yield Segment(text, role, by, id, genre, source_language, language)
 
 
 def sgml_segments(text: str) -> Iterator[Segment]:
@@ -90,4 +90,4 @@ def sgml_segments(text: str) -> Iterator[Segment]:
         else:
             by = "" if role == SOURCE else said.get("refid") or said.get("sysid", "")
             plain = without_tags(one_line(html.unescape(words)))
-            yield Segment(role, by, said.get("docid", ""), said.get("genre", ""), "", "", plain)
+            yield Segment(plain, role, by, said.get("docid", ""), said.get("genre", ""))

@@ -6,11 +6,10 @@ from pathlib import Path, PurePosixPath
 import pytest
 
 from content.importers.aligned import import_aligned
-from content.importers.building import ImportOptions
 from content.importers.documents import import_documents
 from content.importers.formats import read_document
+from content.importers.options import ImportOptions
 from content.importers.record import Cutting, import_record
-from content.importers.sampling import sampling_for
 from content.loading import read_unfinished
 from content.problems import Refusal
 from content.tables.files import InputFile
@@ -106,7 +105,7 @@ def test_long_documents_are_split_at_the_same_paragraph(paths):
 
 
 def test_a_later_system_gets_the_passages_that_were_drawn():
-    first = run(FOLDERS, "in", sampling=sampling_for(2, None, None, None, cutting=Cutting.PASSAGES))
+    first = run(FOLDERS, "in", sample=2)
     late = {name.replace("in/deepl", "late"): text for name, text in FOLDERS.items() if "deepl" in name}
     with pytest.raises(Refusal, match=r"late/leaflet.txt has 11 paragraphs"):
         run(late | {"late/leaflet.txt": leaflet("deepl", range(11))}, "late")
@@ -192,6 +191,12 @@ def test_bilingual_files_are_matched_by_their_source():
     assert (study().settings.language, study().texts[0].source) == ("en-GB", "Un. Deux. Trois.")
 
 
+def test_a_bilingual_file_named_as_the_source_does_not_double_it():
+    copied = XLIFF_2.replace("One", "Un").replace("Two", "Deux").replace("Three", "Trois")
+    assert set(run({"a.xlf": XLIFF, "source.xlf": copied})) == {("mill", "a")}
+    assert study().texts[0].source == "Un. Deux. Trois."
+
+
 @pytest.mark.parametrize(
     ("other", "told"),
     [
@@ -238,11 +243,17 @@ def test_wmts_xml_holds_every_system():
     )
     versions += "".join(f'<hyp system="{s}" lang="en"><p><seg>{s} &amp;.</seg></p></hyp>' for s in "abc")
     xml = f'<dataset><doc id="mill">{versions}</doc><doc id="x" testsuite="y">{versions}</doc></dataset>'
-    assert run({"set.xml": xml}, importer=import_aligned, systems=["a", "c"]) == {
+    assert run({"set.xml": xml}, importer=import_aligned, systems="a,c") == {
         ("mill", "a"): "a &.",
         ("mill", "c"): "c &.",
         ("mill", "reference"): "1.",
     }
+
+
+def test_plain_lines_never_replace_a_system_of_the_same_name():
+    xml = '<dataset><doc id="mill"><hyp system="a" lang="en"><seg>One.</seg></hyp></doc></dataset>'
+    with pytest.raises(Refusal, match='hold the system "a"'):
+        run({"set.xml": xml, "a.txt": "Uno."}, importer=import_aligned)
 
 
 def test_wmts_sgml_may_hold_bare_signs():
@@ -301,8 +312,8 @@ def test_a_system_in_the_wrong_language_is_taken_if_it_is_named():
 def test_with_no_source_the_import_says_how_to_give_one():
     files = [str(write(Path(name), text)) for name, text in loose("El ferri no sale.").items()]
     imported = import_documents(ImportOptions(files, Path("study"), "en"))
-    assert not imported.can_draft
-    assert '"Folleto" may be the original. Import again' in imported.notes[-1]
+    assert "matura draft" not in " ".join(imported.next_steps)
+    assert "There is no source" in imported.notes[-1] and "--source" in imported.notes[-1]
 
 
 def test_each_file_keeps_its_own_encoding():
@@ -312,7 +323,7 @@ def test_each_file_keeps_its_own_encoding():
 
 
 def test_a_table_with_no_source_says_which_column_to_rename():
-    with pytest.raises(Refusal, match=r'"English", "DeepL"; head the column of the original "source"'):
+    with pytest.raises(Refusal, match=r'no column "source"; the headings found are "English", "DeepL"'):
         run({"t.csv": "English,DeepL\nOne.,Jedna.\n"})
 
 

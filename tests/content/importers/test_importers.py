@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from content.importers.aligned import import_aligned
 from content.importers.belebele import import_belebele
-from content.importers.building import ImportOptions
+from content.importers.options import ImportOptions
 from content.problems import Refusal
 from content.text.names import from_file_name, to_file_name
 from study_forms import belebele, delimited, errors, loaded, write
@@ -55,7 +55,7 @@ def test_wmt_ids_name_the_texts_and_its_canary_is_dropped(run):
 
 
 def test_a_text_about_a_canary_keeps_its_first_line(run):
-    run({"a.txt": "Canary\nIt sang.\n"}, names=["canary"])
+    run({"a.txt": "Canary\nIt sang.\n"}, names="canary")
     assert run({"b.txt": "Songbird\nIt sings.\n"}) == {
         ("canary", "a"): "Canary\nIt sang.",
         ("canary", "b"): "Songbird\nIt sings.",
@@ -151,7 +151,7 @@ def test_questions_and_sources_come_along_and_no_formula_can_run(run, tmp_path):
     run(
         {"a.txt": "One.\nTwo.\n"},
         each_line=True,
-        names=["bus", "car"],
+        names="bus,car",
         source="=1+1\nDos.\n",
         questions=questions,
     )
@@ -163,7 +163,9 @@ def test_questions_and_sources_come_along_and_no_formula_can_run(run, tmp_path):
 
 def test_the_questions_table_is_ready_to_fill_in(tmp_path):
     write(tmp_path / "a.txt", "One.\n")
-    table = import_aligned(ImportOptions(["a.txt"], tmp_path / "s", language="en")).to_fill_in
+    steps = import_aligned(ImportOptions(["a.txt"], tmp_path / "s", language="en")).next_steps
+    table = tmp_path / "s/questions.csv"
+    assert str(table) in steps[0]
     assert "nothing is asked about 1 text" in errors(tmp_path / "s")[0]
     write(table, table.read_text("utf-8").replace("1,,,,,,", "1,Why?,x,y,,,B", 1))
     assert [question.options for question in loaded(tmp_path / "s").questions] == [("x", "y")]
@@ -186,8 +188,8 @@ def test_the_questions_table_is_ready_to_fill_in(tmp_path):
         ({"a.txt": "1\n2"}, {"docs": "news\tt\nnews\t"}, "line 2: has 1 column"),
         ({"a.txt": ""}, {}, "a.txt is empty"),
         ({"a.txt": "1"}, {"language": ""}, "--language en"),
-        ({"a.txt": "1"}, {"names": ["x", "y"]}, "--names needs 1 different name"),
-        ({"a.txt": "1"}, {"names": ["caf\udce9"]}, "is not in UTF-8"),
+        ({"a.txt": "1"}, {"names": "x,y"}, "--names needs 1 different name"),
+        ({"a.txt": "1"}, {"names": "caf\udce9"}, "is not in UTF-8"),
         ({"x=a.txt": "1", "X=b.txt": "1"}, {}, "Two systems are called"),
         ({"a.txt": "1"}, {"questions": "text,question,A,B,answer\nbus,Why?,x,y,A"}, 'add --names "bus"'),
     ],
@@ -264,9 +266,9 @@ def test_a_question_whose_answer_is_there_twice_is_left_out(tmp_path):
     ("change", "told"),
     [
         (lambda row: [row], "line 1: is not a JSON object"),
-        (lambda row: {"link": "x"}, "line 1: has no question_number"),
-        (lambda row: row | {"correct_answer_num": 0}, 'correct_answer_num cannot be "0"'),
-        (lambda row: row | {"question_number": None}, "question_number cannot be"),
+        (lambda row: {"link": "x"}, "line 1: question_number is missing"),
+        (lambda row: row | {"correct_answer_num": 0}, "correct_answer_num is missing or wrong"),
+        (lambda row: row | {"question_number": None}, "question_number is missing or wrong"),
         (lambda row: row | {"link": "elsewhere"}, "no passage in common"),
     ],
 )
@@ -286,6 +288,6 @@ def test_files_with_no_breaks_point_to_the_ways_of_cutting_them(tmp_path):
         )
 
     assert "All 2 lines became one text" in notes("joined")
-    assert "--each-line" not in notes("named", names=["bus"]) + notes("cut", each_line=True)
+    assert "--each-line" not in notes("named", names="bus") + notes("cut", each_line=True)
     with pytest.raises(Refusal, match="--docs or --each-line"):
         notes("asked", questions=tmp_path / "q.csv")

@@ -73,10 +73,10 @@ def test_one_question(study, tmp_path, text, question):
 @pytest.mark.parametrize(
     ("answers", "kind"),
     [
-        ("{}", "essay"),
-        ("{#1822:5}", "numerical"),
-        ("{=a -> b =c -> d}", "matching"),
-        ("{=dawn =sunrise}", "short-answer"),
+        ("{}", "not a multiple-choice question"),
+        ("{#1822:5}", "not a multiple-choice question"),
+        ("{=a -> b =c -> d}", "not a multiple-choice question"),
+        ("{=dawn =sunrise}", "not a multiple-choice question"),
         ("{~%50%a ~%50%b ~c}", "more than one option"),
         ("", "description"),
     ],
@@ -97,7 +97,7 @@ def test_other_kinds_are_named_and_left_out(study, tmp_path, answers, kind):
         (AIKEN + AIKEN.replace("ANSWER: B", "ANSWER: C"), "line 11: the text already has this question"),
         ("Who? {=a ~b}\nWhat? {=c ~d}", "line 1: a question needs one pair of braces"),
         ("Who? {~a ~b}", "no option is marked as right"),
-        ("Who? {=a ~b ~c ~d ~e ~f ~g ~h ~i}", "has 9 options"),
+        ("Who? {=a ~b ~c ~d ~e ~f ~g ~h ~i}", "2 to 8 options"),
         ("[html]Who? <img src\\=x> {=a ~b}", "no question to add.\n.*a picture"),
         ('<?xml version="1.0"?>\n<quiz>{}</quiz>', "is Moodle XML.* GIFT"),
         ("Dear colleague", "neither of Moodle's formats"),

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from content.importers.aligned import import_aligned
-from content.importers.building import ImportOptions
+from content.importers.corpus import Corpus
+from content.importers.lines import LineFile
+from content.importers.options import ImportOptions
 from content.importers.record import Cutting, Sampling, import_record
-from content.importers.sampling import Length, draw_sample, sampling_for
+from content.importers.sampling import draw_sample
 from content.loading import read_unfinished
 from content.problems import Refusal
 from study_forms import write
@@ -44,7 +46,7 @@ def imported(outputs=("a.txt", "b.txt"), out="study", **options):
         "language": "en",
         "docs": Path("docs.txt"),
         "reference": Path("ref.txt"),
-        "sampling": Sampling(5),
+        "sample": 5,
     }
     import_aligned(ImportOptions(outputs, Path(out), **defaults | options))
     return read_unfinished(Path(out)).study
@@ -66,19 +68,19 @@ def test_a_sample_is_spread_over_domains_and_cut_at_one_line():
 def test_only_the_seed_and_the_reference_decide():
     first = last_lines(imported(), "reference")
     assert last_lines(imported([output("wordy.txt", "w", longer=9)], "other"), "wordy") == first
-    assert last_lines(imported(out="reseeded", sampling=Sampling(5, seed=2)), "reference") != first
+    assert last_lines(imported(out="reseeded", seed=2), "reference") != first
 
 
-@pytest.mark.parametrize("options", [{}, {"docs": None, "reference": None, "sampling": None}])
+@pytest.mark.parametrize("options", [{}, {"docs": None, "reference": None, "sample": None}])
 def test_a_later_system_gets_the_same_lines(options):
     imported()
     study = imported([output("late.txt", "l", longer=3)], **options)
     assert last_lines(study, "late") == last_lines(study, "a")
 
 
-@pytest.mark.parametrize("first", [Sampling(4), None])
+@pytest.mark.parametrize("first", [4, None])
 def test_a_study_is_never_sampled_again(first):
-    imported(sampling=first)
+    imported(sample=first)
     with pytest.raises(Refusal, match="already chosen"):
         imported([output("late.txt", "l")])
 
@@ -112,8 +114,15 @@ def test_flores_domains_become_genres():
 
 def test_bounds_that_no_text_meets_are_refused():
     with pytest.raises(Refusal, match="No text has 500 to 600 words"):
-        imported(sampling=sampling_for(5, None, 500, 600))
+        imported(min_words=500, max_words=600)
     assert not Path("study").exists()
+
+
+def drawn(documents, sampling, cutting):
+    """Each document is its lines' numbers of words, and what they end in."""
+    ids = [document for document, lines in documents.items() for _ in lines]
+    lines = [" ".join(["word"] * size) + end * bool(size) for own in documents.values() for size, end in own]
+    return draw_sample(Corpus({"a": LineFile("a", lines)}, ids), sampling, cutting, [])[0]
 
 
 @given(
@@ -123,24 +132,24 @@ def test_bounds_that_no_text_meets_are_refused():
 )
 def test_every_drawn_text_is_within_the_bounds(texts, size, seed):
     texts = [[5], *texts]
-    documents = {str(number): list(map(Length, lines)) for number, lines in enumerate(texts)}
-    sample = draw_sample(documents, {}, Sampling(size, seed, 4, 12), Cutting.OPENING_LINES, 2)
-    assert 1 <= len(sample.texts) <= size
-    assert all(4 <= sum(texts[int(text)][: kept.stop]) <= 12 for text, kept in sample.texts.items())
+    documents = {str(number): [(words, ".") for words in lines] for number, lines in enumerate(texts)}
+    sample = drawn(documents, Sampling(size, seed, 4, 12), Cutting.OPENING_LINES)
+    assert 1 <= len(sample) <= size
+    assert all(4 <= sum(texts[int(text)][: kept.stop]) <= 12 for text, kept in sample.items())
 
 
-@given(st.lists(st.builds(Length, st.integers(0, 60), st.booleans()), max_size=30))
+@given(st.lists(st.tuples(st.integers(0, 60), st.sampled_from(["", "."])), max_size=30))
 def test_passages_hold_a_whole_document_once_and_none_is_a_scrap(lines):
-    lines = [Length(50), *lines]
-    passages = draw_sample({"d": lines}, {}, Sampling(None, 1, 1, 200), Cutting.PASSAGES, 2).texts.values()
+    lines = [(50, "."), *lines]
+    passages = drawn({"d": lines}, Sampling(None, 1, 1, 200), Cutting.PASSAGES).values()
     assert [n for _, start, stop in passages for n in range(start, stop)] == list(range(len(lines)))
-    assert all(50 <= sum(line.words for line in lines[start:stop]) <= 200 for _, start, stop in passages)
+    assert all(50 <= sum(words for words, _ in lines[start:stop]) <= 200 for _, start, stop in passages)
 
 
 def test_a_class_decides_the_size_and_needs_no_reference():
     source = Path(output("source.txt", "quelle"))
-    sampling = sampling_for(None, 3, None, None, readers=4, minutes=10)
-    study = imported(reference=None, source=source, sampling=sampling)
+    sampling = Sampling(None, 3, 50, 200, readers=4, minutes=10)
+    study = imported(reference=None, source=source, sample=None, seed=3, readers=4, minutes=10)
     settings, record = study.settings, import_record(study.record)
     assert (settings.participants, settings.reference) == (4, "")
     assert 2 * len(study.texts) >= 4 * settings.texts_per_participant > 4
@@ -152,7 +161,7 @@ def test_a_class_decides_the_size_and_needs_no_reference():
 
 @pytest.mark.parametrize(("texts", "claim"), [(9, "these-texts"), (10, "similar-texts")])
 def test_ten_texts_speak_for_similar_ones(texts, claim):
-    assert imported(sampling=Sampling(texts)).settings.claim == claim
+    assert imported(sample=texts).settings.claim == claim
 
 
 def test_a_later_import_with_other_documents_is_refused():
@@ -160,7 +169,7 @@ def test_a_later_import_with_other_documents_is_refused():
     canary, first, *rest = Path("docs.txt").read_text("utf-8").splitlines(keepends=True)
     write(Path("docs.txt"), "".join([canary, *rest, first]))
     with pytest.raises(Refusal, match=r'Line 2 belongs to "talk.1" now, but to "talk.0"'):
-        imported([output("late.txt", "l")], reference=None, sampling=None)
+        imported([output("late.txt", "l")], reference=None, sample=None)
 
 
 def test_a_study_of_0_2_takes_another_system():
@@ -174,5 +183,5 @@ def test_a_study_of_0_2_takes_another_system():
 
 
 def test_a_domain_that_the_bounds_leave_out_is_named():
-    options = ImportOptions(["a.txt"], Path("s"), "en", docs=Path("docs.txt"), sampling=Sampling(5))
+    options = ImportOptions(["a.txt"], Path("s"), "en", docs=Path("docs.txt"), sample=5)
     assert import_aligned(options).notes[1].startswith("None of them is in the domain literary.")

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from content.importers.aligned import import_aligned
-from content.importers.building import ImportOptions
 from content.importers.lines import LineFile
+from content.importers.options import ImportOptions
 from content.importers.slips import refuse_slips
 from content.problems import Refusal
 from study_forms import write
