@@ -27,6 +27,8 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")]
 Language = Annotated[str, typer.Option(metavar="CODE", help="The translations' language.")]
+Source = Annotated[Path | None, typer.Option(metavar="PATH", help="The original.")]
+Reference = Annotated[Path | None, typer.Option(metavar="PATH", help="A human translation. Gaps need one.")]
 SourceLanguage = Annotated[str, typer.Option(metavar="CODE", help="The source's language.")]
 Readers = Annotated[int | None, typer.Option(min=1, metavar="N", help="Fit the study to this many readers.")]
 Minutes = Annotated[
@@ -78,11 +80,9 @@ def aligned(
     paths: Annotated[list[str], typer.Argument(help="One file per system: FILE, or SYSTEM=FILE to name it.")],
     out: Out,
     language: Language = "",
-    source: Annotated[Path | None, typer.Option(metavar="FILE", help="The source, line-aligned.")] = None,
+    source: Source = None,
     source_language: SourceLanguage = "",
-    reference: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A human translation, line-aligned. Gaps need one.")
-    ] = None,
+    reference: Reference = None,
     docs: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Each line's text id. Without it, blank lines end texts."),
@@ -124,9 +124,9 @@ def documents(
     ],
     out: Out,
     language: Language = "",
-    source: Annotated[Path | None, typer.Option(metavar="PATH", help="The source's folder.")] = None,
+    source: Source = None,
     source_language: SourceLanguage = "",
-    reference: Annotated[Path | None, typer.Option(metavar="PATH", help="A human translation.")] = None,
+    reference: Reference = None,
     readers: Readers = None,
     minutes: Minutes = None,
     sample: SampleSize = None,
@@ -203,20 +203,12 @@ def _show_import(imported: "ImportResult", out: Path) -> None:
 
 def _show(checked: "Check") -> None:
     for line in str(checked).split("\n"):
-        level, _, rest = _wrapped(line).partition(": ")
-        if level in _COLOURS:
-            typer.echo(f"{typer.style(level, _COLOURS[level])}: {rest}")
-        else:
-            typer.echo(_wrapped(line))
-
-
-def _wrapped(line: str) -> str:
-    """Piped output keeps a problem on one line, for grep."""
-    if not sys.stdout.isatty():
-        return line
-    return textwrap.fill(
-        line, shutil.get_terminal_size().columns, subsequent_indent="    ", break_on_hyphens=False
-    )
+        # Piped output keeps a problem on one line, for grep.
+        if sys.stdout.isatty():
+            width = shutil.get_terminal_size().columns
+            line = textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
+        level, _, rest = line.partition(": ")
+        typer.echo(f"{typer.style(level, _COLOURS[level])}: {rest}" if level in _COLOURS else line)
 
 
 def _as_json(checked: "Check") -> dict[str, object]:

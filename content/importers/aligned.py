@@ -1,23 +1,48 @@
 """A study from a test set and its outputs: one line-aligned file for each system, or WMT's own files."""
 
+import html
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from content import limits
 from content.importers.building import WHERE_TEXTS_END, ImportResult, build_study
 from content.importers.corpus import Corpus, Version, line_up
 from content.importers.formats import WMT_FORMATS, Format, require_format
-from content.importers.lines import LineFile, align, read_ids, read_lines, read_text, text_ids
+from content.importers.lines import LineFile, align, json_objects, read_ids, read_lines, read_text, text_ids
+from content.importers.markup import parse_xml, text_of, without_tags
 from content.importers.options import REFERENCE, SOURCE, ImportOptions, assign_roles
 from content.importers.record import DOCUMENTS, Cutting, kept_versions
-from content.importers.wmt import Segment, json_segments, sgml_segments, xml_segments
-from content.problems import Refusal
+from content.problems import Refusal, Unreadable
 from content.tables.files import InputFile
+from content.text.cleaning import one_line
 from content.text.languages import is_language
 from content.text.phrases import counted, first_few, quoted, suggestion
 
+_TRANSLATION_FIELDS = ("hypothesis", "translation", "target", "mt", "output", "text")
+_SOURCE_FIELDS = ("src_text", "source", "src")
+_SGML = re.compile(
+    r"<(srcset|refset|tstset|doc)\b([^>]*)>|<seg\b[^>]*?(?:/>|>(.*?)(?=</?seg\b|</doc))", re.I | re.S
+)
+_SGML_ROLES = {"srcset": SOURCE, "refset": REFERENCE, "tstset": ""}
+
+
+class _Segment(NamedTuple):
+    """`role` is empty for a system's output. `by` names the system or the translator, if the file does."""
+
+    text: str
+    role: str = ""
+    by: str = ""
+    document: str = ""
+    genre: str = ""
+    source_language: str = ""
+    language: str = ""
+
+
 # The file and the segments of the source, the reference and each system.
-_Found = dict[str, tuple[Path, list[Segment]]]
+_Found = dict[str, tuple[Path, list[_Segment]]]
 
 
 def import_aligned(options: ImportOptions) -> ImportResult:
@@ -45,7 +70,7 @@ def _versions(options: ImportOptions, notes: list[str]) -> _Found:
     paths = assign_roles(options, notes)
     found: _Found = {}
     for name, path in paths.items():
-        versions: dict[tuple[str, str], list[Segment]] = {}
+        versions: dict[tuple[str, str], list[_Segment]] = {}
         for segment in _segments(path, options, notes):
             versions.setdefault((segment.role, segment.by), []).append(segment)
         if name in (SOURCE, REFERENCE):
@@ -69,7 +94,7 @@ def _versions(options: ImportOptions, notes: list[str]) -> _Found:
     return {name: own for name, own in found.items() if name in (SOURCE, REFERENCE, *systems)}
 
 
-def _segments(path: Path, options: ImportOptions, notes: list[str]) -> list[Segment]:
+def _segments(path: Path, options: ImportOptions, notes: list[str]) -> list[_Segment]:
     """Those of the language pair that was asked for. In plain text, each line is one."""
     if path.is_dir():
         raise Refusal(f"{path} is a folder. For folders, use `matura import documents`.")
@@ -77,12 +102,12 @@ def _segments(path: Path, options: ImportOptions, notes: list[str]) -> list[Segm
     data = file.read(limits.UNPACKED_BYTES)
     format = require_format(file, data, (Format.TEXT, *WMT_FORMATS), "save it as plain text")
     if format is Format.TEXT:
-        return list(map(Segment, read_lines(path, notes).lines))
+        return list(map(_Segment, read_lines(path, notes).lines))
     if format is Format.WMT_XML:
-        segments = list(xml_segments(data, file.name))
+        segments = list(_xml_segments(data, file.name))
     else:
         text = read_text(data, file.name, notes)
-        segments = list(sgml_segments(text) if format is Format.SGML else json_segments(text, file.name))
+        segments = list(_sgml_segments(text) if format is Format.SGML else _json_segments(text, file.name))
     pairs = list(dict.fromkeys((one.source_language, one.language) for one in segments if one.language))
     fitting = [
         (source, target)
@@ -140,3 +165,52 @@ def _renamed(corpus: Corpus, names: list[str]) -> Corpus:
     new = dict(zip(corpus.documents, names, strict=True))
     genres = {new[old]: genre for old, genre in corpus.genres.items() if old in new}
     return replace(corpus, ids=[new.get(old, "") for old in corpus.ids], genres=genres)
+
+
+def _json_segments(text: str, name: str) -> Iterator[_Segment]:
+    """In WMT25, an id is `en-cs_CZ_#_news_#_name`, and an object holds a whole document."""
+    for where, row in json_objects(text, name):
+        *before, document = str(row.get("doc_id", row.get("document_id", ""))).split("_#_")
+        pair, genre = before if len(before) == 2 else (row.get("lp", ""), row.get("domain", ""))
+        source_language, _, language = str(pair).partition("-")
+        refs = row["refs"] if isinstance(row.get("refs"), dict) else {}
+        texts = {(REFERENCE, by): ref.get("ref") for by, ref in refs.items() if isinstance(ref, dict)}
+        for role, fields in (("", _TRANSLATION_FIELDS), (SOURCE, _SOURCE_FIELDS)):
+            if field := next(filter(row.__contains__, fields), None):
+                texts[role, ""] = row[field]
+        if not texts or not all(isinstance(own, str | None) for own in texts.values()):
+            raise Unreadable(where, f"has no text in any of the fields {', '.join(_TRANSLATION_FIELDS)}")
+        for (role, by), own in texts.items():
+            # JSON can hold half of a surrogate pair.
+            paragraphs = (own or "").encode(errors="replace").decode().split("\n\n")
+            plain = "\n\n".join(map(without_tags, paragraphs))
+            yield _Segment(plain, role, by, document, str(genre), source_language, language)
+
+
+def _xml_segments(data: bytes, name: str) -> Iterator[_Segment]:
+    """The test suites that are hidden among the documents are left out."""
+    for document in parse_xml(data, name).iter("doc"):
+        id, genre = document.get("id", ""), document.get("domain", "")
+        source_language = next((source.get("lang", "") for source in document.iterfind("src")), "")
+        for version in document.iter("src", "ref", "hyp") if not document.get("testsuite") else ():
+            role = {"src": SOURCE, "ref": REFERENCE}.get(str(version.tag), "")
+            by = "" if role == SOURCE else version.get("system") or version.get("translator", "")
+            language = "" if role == SOURCE else version.get("lang", "")
+            for segment in version.iter("seg"):
+                text = without_tags(one_line(text_of(segment)))
+                yield _Segment(text, role, by, id, genre, source_language, language)
+
+
+def _sgml_segments(text: str) -> Iterator[_Segment]:
+    """No parser takes these files, since their text has a bare & or < wherever it likes."""
+    role, said = "", dict[str, str]()
+    for tag, attributes, words in _SGML.findall(text):
+        if tag:
+            role = _SGML_ROLES.get(tag.lower(), role)
+            said |= {
+                name.lower(): value for name, _, value in re.findall(r"""(\w+)=(["'])(.*?)\2""", attributes)
+            }
+        else:
+            by = "" if role == SOURCE else said.get("refid") or said.get("sysid", "")
+            plain = without_tags(one_line(html.unescape(words)))
+            yield _Segment(plain, role, by, said.get("docid", ""), said.get("genre", ""))

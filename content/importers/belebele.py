@@ -8,11 +8,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from content import limits
 from content.importers.building import settings_file, translation_files
 from content.importers.corpus import Corpus
-from content.importers.lines import LineFile, ids_for_links, read_text
+from content.importers.lines import LineFile, ids_for_links, json_objects, read_text
 from content.importers.options import REFERENCE, SOURCE, checked_language
 from content.importers.record import ImportRecord, Sampling, files_to_keep
 from content.importers.sampling import SHORT_TEXTS_EACH, in_drawing_order
-from content.importers.wmt import json_objects
 from content.problems import Refusal
 from content.questions.multiple_choice import LETTERS
 from content.tables.files import InputFile

@@ -40,15 +40,9 @@ _SUFFIXES = {
     Format.TABLE: ".csv .tsv .xlsx .xls .ods .numbers",
     Format.BILINGUAL: ".xlf .xliff .sdlxliff .mxliff .mqxliff .tmx",
     Format.JSON_LINES: ".jsonl",
-    "an old Word document": ".doc",
-    "an OpenDocument text": ".odt",
-    "a Pages document": ".pages",
-    "a presentation": ".ppt .pptx .odp",
-    "a gettext catalogue": ".po .pot",
-    "LaTeX": ".tex",
-    "JSON": ".json",
 }
 _BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_NOT_READ = (".doc", ".odt", ".pages", ".ppt", ".pptx", ".odp", ".po", ".pot", ".tex", ".json")
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"{\\rtf": "RTF",
@@ -84,7 +78,7 @@ _LINE = re.compile(r"^(.*)\n *(?=([^-•*\d]))", re.M)
 
 def format_of(file: InputFile, data: bytes) -> str:
     """A `Format`, or the name of one that is not read. What a file opens with counts before its name."""
-    named = _BY_SUFFIX.get(file.suffix)
+    named = f"in {file.suffix} format" if file.suffix in _NOT_READ else _BY_SUFFIX.get(file.suffix)
     if signed := next((name for start, name in _SIGNATURES.items() if data.startswith(start)), None):
         return named if named and data.startswith(b"PK") else signed
     # Without its zero bytes, the markup of UTF-16 is ASCII.

@@ -1,15 +1,17 @@
 """Line-aligned files, and which text each of their lines belongs to."""
 
 import csv
+import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from content.importers.options import SOURCE
-from content.problems import Refusal
+from content.problems import Refusal, Unreadable
 from content.tables.encodings import decode
 from content.tables.files import InputFile
 from content.tables.header import HEADER_WITHIN, TableSpec
@@ -53,6 +55,19 @@ def read_lines(path: Path, notes: list[str]) -> LineFile:
         raise Refusal(f"{path} is empty.")
     lines = text.removesuffix("\n").split("\n") if "\n" in text else text.removesuffix("\r").split("\r")
     return LineFile(str(path), [clean(line).replace("\n", " ") for line in lines])
+
+
+def json_objects(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each line's location and object."""
+    for number, line in enumerate(re.split(r"[\r\n]" if "\n" not in text else "\n", text), 1):
+        try:
+            row = json.loads(line, strict=False) if clean(line) else {}
+        except (ValueError, RecursionError):
+            row = None
+        if not isinstance(row, dict):
+            raise Unreadable(f"{name}, line {number}", "is not a JSON object; give one whole object a line")
+        if row:
+            yield f"{name}, line {number}", row
 
 
 def read_ids(path: Path, notes: list[str]) -> tuple[LineFile, list[str]]:

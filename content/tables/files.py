@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from content import limits
 from content.problems import Unreadable
@@ -31,9 +31,8 @@ class InputFile:
     @classmethod
     def at(cls, path: Path, shown: str = "") -> "InputFile":
         if not path.is_file():
-            raise Unreadable(
-                str(path), "is a folder, not a file" if path.is_dir() else "there is no such file"
-            )
+            fault = "is a folder, not a file" if path.is_dir() else "there is no such file"
+            raise Unreadable(str(path), fault)
         return cls(_normalised_path(shown or path.name), path.stat().st_size, path.read_bytes)
 
     @property
@@ -59,28 +58,26 @@ def refuse_above(name: str, size: int, limit: int, verb: str) -> None:
 
 
 def top_files(folder: Path) -> list[InputFile]:
-    return [InputFile.at(path) for path in sorted(folder.iterdir()) if _is_wanted(path) and path.is_file()]
+    return [
+        InputFile.at(path) for path in sorted(folder.iterdir()) if _is_wanted(path.name) and path.is_file()
+    ]
 
 
 def folder_files(folder: Path, subfolders: Sequence[str] | None = SUBFOLDERS) -> list[InputFile]:
     """The top level, and all that is in these subfolders. By default, they are the ones that a study uses."""
     files = top_files(folder)
     _refuse_many(folder.name, len(files))
-    for top in filter(_is_wanted, sorted(folder.iterdir())):
-        if subfolders is None or top.name.lower() in subfolders:
+    for top in sorted(folder.iterdir()):
+        if _is_wanted(top.name) and (subfolders is None or top.name.lower() in subfolders):
             for parent, folders, names in os.walk(top, followlinks=True):
-                folders[:] = sorted(name for name in folders if _is_wanted(PurePosixPath(name)))
+                folders[:] = sorted(filter(_is_wanted, folders))
                 below = Path(parent).relative_to(folder).as_posix()
-                paths = filter(_is_wanted, (Path(parent, name) for name in sorted(names)))
-                files += (InputFile.at(path, f"{below}/{path.name}") for path in paths)
+                wanted = sorted(filter(_is_wanted, names))
+                files += (InputFile.at(Path(parent, name), f"{below}/{name}") for name in wanted)
                 _refuse_many(folder.name, len(files))
     nested = sum(file.size for file in files if subfolders and len(file.path.parts) > 1)
     refuse_above(folder.name, nested, limits.UNPACKED_BYTES, "has subfolders of")
     return files
-
-
-def _is_wanted(path: PurePath) -> bool:
-    return not _is_hidden_or_temporary(path.name)
 
 
 def open_zip(data: bytes, name: str, max_unpacked: int = limits.UNPACKED_BYTES) -> zipfile.ZipFile:
@@ -94,9 +91,7 @@ def open_zip(data: bytes, name: str, max_unpacked: int = limits.UNPACKED_BYTES) 
         raise Unreadable(name, "has a password; zip it again without one")
     # zipfile stops at an entry's declared size, but only deflate is unpacked a bounded piece at a time.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
-        raise Unreadable(
-            name, "uses an unusual compression method; zip it again with the standard one, Deflate"
-        )
+        raise Unreadable(name, "uses an unusual compression method; zip it again with Deflate")
     refuse_above(name, sum(entry.file_size for entry in entries), max_unpacked, "unpacks to")
     return archive
 
@@ -116,7 +111,7 @@ def zip_entries(file: InputFile, max_bytes: int = limits.FILE_BYTES) -> list[Inp
         if path.is_absolute() or ".." in path.parts:
             raise Unreadable(file.name, f'"{path}" points outside the zip; zip the folder again')
         is_folder = entry.filename.endswith(("/", "\\")) or not path.parts
-        if is_folder or any(map(_is_hidden_or_temporary, path.parts)):
+        if is_folder or not all(map(_is_wanted, path.parts)):
             continue
         if entries.setdefault(path, entry) is not entry:
             raise Unreadable(file.name, f'holds "{path}" twice; zip the folder again')
@@ -133,12 +128,11 @@ def zip_files(file: InputFile) -> list[InputFile]:
 def _root(paths: list[PurePosixPath], name: str) -> PurePosixPath:
     """The outermost folder that holds settings, or else any file."""
     settings = [path for path in paths if path.stem.lower() == "study"]
-    folders = sorted(
-        {path.parent for path in settings or paths}, key=lambda folder: (len(folder.parts), folder)
-    )
-    if settings and len(folders) > 1 and len(folders[0].parts) == len(folders[1].parts):
+    depth = min((len(path.parts) for path in settings or paths), default=0)
+    outermost = {path.parent for path in settings or paths if len(path.parts) == depth}
+    if settings and len(outermost) > 1:
         raise Unreadable(name, "holds several studies; zip one at a time")
-    return folders[0] if folders else PurePosixPath()
+    return min(outermost, default=PurePosixPath())
 
 
 def named_entries(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, PurePosixPath]]:
@@ -163,13 +157,9 @@ def _normalised_path(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/")))
 
 
-def _is_hidden_or_temporary(name: str) -> bool:
-    lower = name.lower()
-    return (
-        name.startswith((".", "~$"))
-        or name.endswith("~")
-        or lower in ("__macosx", "thumbs.db", "desktop.ini")
-    )
+def _is_wanted(name: str) -> bool:
+    is_hidden_or_temporary = name.startswith((".", "~$")) or name.endswith("~")
+    return not is_hidden_or_temporary and name.lower() not in ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def _refuse_many(name: str, count: int) -> None:

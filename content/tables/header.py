@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from content.problems import Unreadable, refuse_all
+from content.text.cleaning import clean
 from content.text.names import normalise_heading
 from content.text.phrases import first_few, nearest, quoted
 
@@ -73,59 +74,68 @@ class TableSpec:
 
 @dataclass(frozen=True)
 class Header:
+    """`found` says where each of the spec's columns is in `header`. Rows count from 1."""
+
     raw: RawTable
-    row: int
-    cells: list[str]
-    positions: dict[str, list[int]]
+    header_row: int
+    header: list[str]
+    found: dict[str, list[int]]
     missing: list[str]
+
+    @property
+    def positions(self) -> dict[str, int]:
+        return {column: places[0] for column, places in self.found.items()}
+
+    @property
+    def ignored(self) -> list[str]:
+        """The headings that the spec does not know."""
+        known = set(chain(*self.found.values()))
+        return [heading for position, heading in enumerate(self.header) if heading and position not in known]
+
+    def where(self, row: int) -> str:
+        return f"{self.raw.name}, row {row}"
 
 
 def find_header(raw: RawTable, spec: TableSpec) -> Header:
-    best = Header(raw, 1, [], {}, list(spec.required))
-    widest = best
+    rows = [Header(raw, 1, [], {}, list(spec.required))]
     # A wrong separator can make the quotes look broken. If they really are, reading the body reports it.
     with suppress(*(() if raw.sheet else (Unreadable,))):
         for number, cells in enumerate(islice(raw.rows(), HEADER_WITHIN), 1):
-            positions = spec.positions(cells)
-            missing = [column for column in spec.required if column not in positions]
-            if len(missing) < len(best.missing) or (
-                len(missing) == len(best.missing) and len(positions) > len(best.positions)
-            ):
-                best = Header(raw, number, cells, positions, missing)
-            if _width(widest.cells) < min(_width(cells), len(spec.required)):
-                widest = Header(raw, number, cells, positions, missing)
+            found = spec.positions(cells)
+            missing = [column for column in spec.required if column not in found]
+            rows.append(Header(raw, number, list(map(clean, cells)), found, missing))
             # With one required column, a title such as "Text" would pass for the header.
-            if not missing and len(positions) > 1:
+            if not missing and len(found) > 1:
                 break
+    best = min(rows, key=lambda row: (len(row.missing), -len(row.found)))
     # A cell such as "B" does not make a row the header. The first row that is wide enough is a better guess.
-    if best.missing and len(best.positions) < 2 and _width(widest.cells) > 1:
-        return widest
-    return best
+    wide = max(rows, key=lambda row: min(_width(row), len(spec.required)))
+    return wide if best.missing and len(best.found) < 2 and _width(wide) > 1 else best
 
 
-def _width(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+def _width(row: Header) -> int:
+    return sum(map(bool, row.header))
 
 
-def check_header(header: Header, spec: TableSpec, ignored: tuple[str, ...]) -> None:
+def check_header(header: Header, spec: TableSpec) -> None:
     needed = ", ".join(spec.required)
-    if not _width(header.cells):
+    if not _width(header):
         raise Unreadable(
             header.raw.name, f"has no header; start it with a row that names the columns {needed}"
         )
     messages = []
-    if len(header.missing) == 1 and (close := nearest(header.missing[0], ignored)):
+    if len(header.missing) == 1 and (close := nearest(header.missing[0], header.ignored)):
         column = header.missing[0]
         messages.append(f'there is no column "{column}"; is {quoted(close)} meant to be "{column}"?')
     elif header.missing:
         missing = first_few([f'"{column}"' for column in header.missing], most=10)
-        found = first_few([quoted(cell, 30) for cell in header.cells if cell.strip()], most=12)
+        found = first_few([quoted(cell, 30) for cell in header.header if cell], most=12)
         messages.append(
             f"there is no column {missing}; the headings found are {found}, and those needed are {needed}"
         )
     messages += [
         f'the column "{column}" is there {len(positions)} times; keep one'
-        for column, positions in header.positions.items()
+        for column, positions in header.found.items()
         if len(positions) > 1
     ]
-    refuse_all([(f"{header.raw.name}, row {header.row}", message) for message in messages])
+    refuse_all([(header.where(header.header_row), message) for message in messages])

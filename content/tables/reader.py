@@ -5,7 +5,7 @@ Titles above the header, empty rows and repeated headers are skipped. Cells are 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress, islice, zip_longest
 from pathlib import Path
 
 from content import limits
@@ -24,20 +24,14 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class InputTable:
+class InputTable(Header):
     """`columns` go by the spec's spelling, and `rows` are numbered as a spreadsheet shows them.
 
-    `ignored` holds the headings that the spec does not know. `positions` says where each column is in
-    `header`, and `unread` has the heading of every other column that is filled in, by its position.
+    `unread` has the heading of every other column that is filled in, by its position.
     """
 
-    raw: RawTable
     columns: dict[str, list[str]]
     rows: list[int]
-    ignored: tuple[str, ...]
-    header: list[str]
-    header_row: int
-    positions: dict[str, int]
     unread: dict[int, str]
 
     @property
@@ -47,9 +41,6 @@ class InputTable:
     @property
     def guess(self) -> str:
         return self.raw.guess
-
-    def where(self, row: int) -> str:
-        return f"{self.name}, row {row}"
 
     def records(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's location and cells. For large tables, use `columns`."""
@@ -86,96 +77,60 @@ def find_table(raw_tables: Sequence[RawTable], spec: TableSpec, max_rows: int | 
     raw_tables = [
         raw for raw in raw_tables if raw.sheet and normalise_heading(raw.sheet) == spec.name
     ] or raw_tables
-    headers = sorted((find_header(raw, spec) for raw in raw_tables), key=_worse_fit_last)
-    header = headers[0]
+    headers = [find_header(raw, spec) for raw in raw_tables]
+    header = min(headers, key=lambda one: (len(one.missing), -len(one.found), -len(one.header)))
     if len(sheets := [other.raw.sheet for other in headers if other.raw.sheet and not other.missing]) > 1:
         raise Unreadable(
             header.raw.name, f"the sheets {first_few(sheets)} all look like this table; put it on one sheet"
         )
-    known = {position for positions in header.positions.values() for position in positions}
-    ignored = tuple(
-        clean(cell) for position, cell in enumerate(header.cells) if clean(cell) and position not in known
-    )
-    check_header(header, spec, ignored)
-    columns, rows, unread = _read_body(header, max_rows or limits.ROWS)
-    _refuse_cells(header)
-    headings = list(map(clean, header.cells))
-    return InputTable(
-        header.raw,
-        columns,
-        rows,
-        ignored,
-        header=headings,
-        header_row=header.row,
-        positions={column: positions[0] for column, positions in header.positions.items()},
-        unread={position: headings[position] if position < len(headings) else "" for position in unread},
-    )
+    check_header(header, spec)
+    table = InputTable(**vars(header), columns={column: [] for column in header.found}, rows=[], unread={})
+    _read_body(table, max_rows or limits.ROWS)
+    _refuse_cells(table)
+    return table
 
 
-def _worse_fit_last(header: Header) -> tuple[int, int, int]:
-    return len(header.missing), -len(header.positions), -len(header.cells)
-
-
-def _read_body(header: Header, max_rows: int) -> tuple[dict[str, list[str]], list[int], set[int]]:
-    """The columns, the rows' numbers, and the positions of the other columns that are filled in."""
-    pick = {column: positions[0] for column, positions in header.positions.items()}
-    cleaned = {column: _CleaningCache().__getitem__ for column in pick}
-    headings = {column: clean(header.cells[position]) for column, position in pick.items()}
-    columns: dict[str, list[str]] = {column: [] for column in pick}
-    rows: list[int] = []
-    overlong: list[int] = []
-    body, start, width = islice(header.raw.rows(), header.row, None), header.row + 1, len(header.cells)
-    unread: set[int] = set()
-    others = set(range(width)).difference(positions[0] for positions in header.positions.values())
-    too_long = Unreadable(header.raw.name, f"has more than {max_rows:,} rows, which is the limit; split it")
+def _read_body(table: InputTable, max_rows: int) -> None:
+    """Fills the table a batch at a time, and column by column, which is far quicker than row by row."""
+    positions, width = table.positions, len(table.header)
+    headings = {column: table.header[position] for column, position in positions.items()}
+    cleaned = {column: _CleaningCache().__getitem__ for column in positions}
+    body, start = islice(table.raw.rows(), table.header_row, None), table.header_row + 1
     while batch := list(islice(body, _BATCH)):
         numbers = range(start, start := start + len(batch))
-        if start > 2 * MAX_ROWS:
-            raise too_long
-        if not any(batch):
-            continue
-        if set(map(len, batch)) != {width}:
-            overlong += (
+        if not table.raw.sheet and max(map(len, batch)) > width:
+            message = 'has more cells than the header; if a cell holds the separator, put that cell in "..."'
+            overlong = [
                 row for row, cells in zip(numbers, batch, strict=True) if "".join(cells[width:]).strip()
-            )
-            unread.update(
-                position
-                for cells in batch
-                for position in range(width, len(cells))
-                if cells[position].strip()
-            )
-            batch = [cells + [""] * (width - len(cells)) for cells in batch]
-        typed = list(zip(*batch, strict=False))
-        unread |= {position for position in others - unread if "".join(typed[position]).strip()}
-        part = {column: list(map(cleaned[column], typed[position])) for column, position in pick.items()}
+            ]
+            refuse_all([(table.where(row), message) for row in overlong])
+            batch = [cells[:width] for cells in batch]
+        typed = list(zip_longest(*batch, fillvalue=""))
+        typed += [("",) * len(batch)] * (width - len(typed))
+        for position in set(range(len(typed))).difference(positions.values(), table.unread):
+            if "".join(typed[position]).strip():
+                table.unread[position] = table.header[position] if position < width else ""
+        part = {column: list(map(cleaned[column], typed[position])) for column, position in positions.items()}
         if any("" not in cells and headings[column] not in cells for column, cells in part.items()):
-            rows += numbers
+            table.rows.extend(numbers)
         else:
-            wanted = _rows_to_keep(part, headings)
-            rows += compress(numbers, wanted)
-            part = {column: list(compress(cells, wanted)) for column, cells in part.items()}
+            # Some rows may be empty, or the header again, as in files that were joined.
+            again = tuple(headings.values())
+            kept = [any(cells) and cells != again for cells in zip(*part.values(), strict=True)]
+            table.rows.extend(compress(numbers, kept))
+            part = {column: list(compress(cells, kept)) for column, cells in part.items()}
         for column, cells in part.items():
-            columns[column] += cells
-        if len(rows) > max_rows:
-            raise too_long
-    if not header.raw.sheet:
-        message = 'has more cells than the header; if a cell holds the separator, put that cell in "..."'
-        refuse_all([(f"{header.raw.name}, row {row}", message) for row in overlong[:100]])
-    return columns, rows, unread
+            table.columns[column] += cells
+        if len(table.rows) > max_rows or start > 2 * MAX_ROWS:
+            raise Unreadable(table.name, f"has more than {max_rows:,} rows, which is the limit; split it")
 
 
-def _rows_to_keep(part: dict[str, list[str]], headings: dict[str, str]) -> list[bool]:
-    """Which rows are neither empty nor the header again, as in files that were joined."""
-    header = tuple(headings.values())
-    return [any(cells) and cells != header for cells in zip(*part.values(), strict=True)]
-
-
-def _refuse_cells(header: Header) -> None:
-    used = {positions[0] for positions in header.positions.values()}
+def _refuse_cells(table: InputTable) -> None:
+    used = set(table.positions.values())
     refuse_all(
         [
-            (f"{header.raw.name}, row {row}", f"cell {column_letter(column)}{row} {message}")
-            for (row, column), message in sorted(header.raw.refused.items())
-            if row > header.row and column in used
+            (table.where(row), f"cell {column_letter(column)}{row} {message}")
+            for (row, column), message in sorted(table.raw.refused.items())
+            if row > table.header_row and column in used
         ]
     )

@@ -128,7 +128,7 @@ def test_a_later_system_gets_the_passages_that_were_drawn():
         ({"in/deepl/more.txt": "More."}, "google has nothing to go with in/deepl/more.txt"),
         ({"in/deepl/note.md": "Note."}, "is the same document as"),
         ({"in/deepl/a.pdf": b"%PDF-1.7"}, "in/deepl/a.pdf: is a PDF"),
-        ({"in/deepl/a.odt": zipped({"content.xml": ""})}, "is an OpenDocument text"),
+        ({"in/deepl/a.odt": zipped({"content.xml": ""})}, "is in .odt format"),
         ({"in/deepl/a.txt": b"{\\rtf1"}, "is RTF"),
         ({"in/deepl/a.yaml": "a: b"}, r"\.yaml files are not read"),
         ({"in/deepl/a.docx": docx("<p>")}, "is not valid XML"),

@@ -126,6 +126,11 @@ def test_a_quiz_template_needs_no_text_column(study, tmp_path):
     assert added(study, save_workbook(tmp_path / "quiz.xlsx", {"Sheet1": rows})) == READ
 
 
+def test_labels_are_removed_only_once(study, tmp_path):
+    rows = "question,A,B,answer\nWho?,A) A. Smith,B) B. Jones,2\n"
+    assert added(study, write(tmp_path / "quiz.csv", rows)) == [("Who?", ("A. Smith", "B. Jones"), 1)]
+
+
 def test_the_tables_own_headings_and_ids_are_respected(tmp_path):
     material = Material()
     material.tables["questions"] = [

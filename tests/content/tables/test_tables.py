@@ -67,7 +67,7 @@ def test_titles_empty_rows_and_extra_columns_are_skipped_but_rows_keep_their_num
         'sep=;\nMy words, v2\n\n ID ;who;Words \n1;me;"a\nb"\n;;\n ID ;who;Words \n2;you; "c;d" \n3\n',
     )
     assert table.columns == {"id": ["1", "2", "3"], "words": ["a\nb", "c;d", ""]}
-    assert (table.rows, table.ignored, table.where(5)) == ([5, 8, 9], ("who",), "t.csv, row 5")
+    assert (table.rows, table.ignored, table.where(5)) == ([5, 8, 9], ["who"], "t.csv, row 5")
 
 
 def test_row_numbers_hold_through_a_long_file(tmp_path):
