@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 from content import limits
@@ -18,17 +18,8 @@ from content.importers.options import (
     checked_language,
     name_and_path,
 )
-from content.importers.record import (
-    DOCUMENTS,
-    Cutting,
-    Excerpt,
-    ImportRecord,
-    Sampling,
-    files_to_keep,
-    first_import,
-    kept_lines,
-)
-from content.importers.sampling import draw_sample, sampling_for
+from content.importers.record import DOCUMENTS, Cutting, ImportRecord, files_to_keep, first_import, kept_lines
+from content.importers.sampling import choose_texts
 from content.importers.slips import refuse_slips
 from content.model.settings import Claim, Settings
 from content.problems import ProblemList, Refusal, Unreadable, advice, how_to_name_source
@@ -83,7 +74,7 @@ def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting, notes:
     corpus = corpus.unescaped(None if options.unescape or (first and first.unescape) else source)
     if not options.allow_slips:
         refuse_slips([*filter(None, [translation]), *corpus.translations.values()], source)
-    record, texts_each = _choose_texts(corpus, options, cutting, first, notes)
+    record, texts_each = choose_texts(corpus, options, cutting, first, notes)
     spans = {text: corpus.documents[id][start:stop] for text, (id, start, stop) in record.texts.items()}
     notes += _summary(corpus, spans)
 
@@ -158,45 +149,6 @@ def _in_paragraphs(corpus: Corpus, options: ImportOptions, first: ImportRecord |
             "different. Leave it out, or import all the systems into a new folder."
         )
     return first.paragraphs
-
-
-def _choose_texts(
-    corpus: Corpus, options: ImportOptions, cutting: Cutting, first: ImportRecord | None, notes: list[str]
-) -> tuple[ImportRecord, int | None]:
-    """The record of this import, and how many texts one person reads, if that is not the default."""
-    sampling, is_first = sampling_for(options, cutting), not (options.out / DOCUMENTS).exists()
-    if not is_first and sampling not in (None, first and first.sampling):
-        raise Refusal(
-            f"The texts of {options.out} are already chosen. To add systems, leave out --readers, --minutes, "
-            "--sample, --seed, --min-words and --max-words. For other texts, import into a new folder."
-        )
-    if first and first.cutting is not Cutting.WHOLE:
-        notes.append("Took the same lines as the study's first import did.")
-        return first, None
-    if is_first and cutting is Cutting.PASSAGES:
-        sampling = sampling or Sampling(min_words=1)
-    whole = {document: Excerpt(document, 0, len(lines)) for document, lines in corpus.documents.items()}
-    texts, candidates, each = (
-        draw_sample(corpus, sampling, cutting, notes) if sampling else (whole, len(whole), None)
-    )
-    shortened = sum(excerpt != whole[excerpt.document] for excerpt in texts.values())
-    if shortened and cutting is Cutting.OPENING_LINES:
-        notes.append(f"Cut {counted(shortened, 'long text')} short, at the same line in every system.")
-    record = ImportRecord(
-        importer="documents" if cutting is Cutting.PASSAGES else "aligned",
-        files=tuple(PurePath(file.name).name for file in corpus.files.values()),
-        documents=len(whole),
-        candidates=candidates,
-        shortened=shortened,
-        sampling=sampling,
-        cutting=cutting if sampling else Cutting.WHOLE,
-        measured_on=corpus.measured_on,
-        paragraphs=corpus.paragraphs,
-        unescape=options.unescape,
-        allow_slips=options.allow_slips,
-        texts=texts,
-    )
-    return record, each
 
 
 def _summary(corpus: Corpus, spans: _Spans) -> list[str]:

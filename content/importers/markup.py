@@ -23,10 +23,8 @@ _UNSEEN = "head script style template noscript nav svg iframe select rt rp del s
 _HIDDEN = etree.XPath(
     "//*[@hidden or @data-footnote-backref or contains(translate(@style, ' ', ''), 'display:none')]"
 )
-_TAG = re.compile(
-    rf"</?({'|'.join(_MARKS)}|a|b|code|em|font|i|img|small|span|strong|sub|sup|u)(?:\s+[\w:-]+=[^<>]*)?\s*/?>",
-    re.I,
-)
+_INLINE = "a|b|code|em|font|i|img|small|span|strong|sub|sup|u"
+_TAG = re.compile(rf"(</?(?:{'|'.join(_MARKS)}|{_INLINE})(?:\s+[\w:-]+=[^<>]*)?\s*/?>)", re.I)
 _PLAIN = "0123456789+-−=()"
 _SHIFTED = {
     "sup": (str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾"), "^"),
@@ -91,8 +89,7 @@ def without_tags(text: str) -> str:
     """For text that is plain except for some of HTML's tags. Any other < stays."""
     if not _TAG.search(text):
         return clean(text)
-    pieces = re.split(f"((?i:{_TAG.pattern}))", text.replace("\n", "<br>"))
-    escaped = (
-        piece if place % 3 else html.escape(html.unescape(piece)) for place, piece in enumerate(pieces)
-    )
-    return "\n".join(html_paragraphs("".join(piece for place, piece in enumerate(escaped) if place % 3 < 2)))
+    pieces = _TAG.split(text.replace("\n", "<br>"))
+    # Words and tags take turns.
+    pieces[::2] = [html.escape(html.unescape(words)) for words in pieces[::2]]
+    return "\n".join(html_paragraphs("".join(pieces)))

@@ -7,12 +7,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
+from pathlib import PurePath
 
 from content import limits
 from content.allocation.class_size import fit_class
 from content.importers.corpus import CLOSED, Corpus
 from content.importers.options import ImportOptions
-from content.importers.record import Cutting, Excerpt, Sampling
+from content.importers.record import DOCUMENTS, Cutting, Excerpt, ImportRecord, Sampling
 from content.model.timing import words
 from content.problems import Refusal, advice
 from content.text.phrases import counted, first_few
@@ -23,7 +24,46 @@ _CLASS_MINUTES = 25
 _WIDEN = "Lower --min-words, or raise --max-words."
 
 
-def sampling_for(options: ImportOptions, cutting: Cutting) -> Sampling | None:
+def choose_texts(
+    corpus: Corpus, options: ImportOptions, cutting: Cutting, first: ImportRecord | None, notes: list[str]
+) -> tuple[ImportRecord, int | None]:
+    """The record of this import, and how many texts one person reads, if that is not the default."""
+    sampling, is_first = _asked_for(options, cutting), not (options.out / DOCUMENTS).exists()
+    if not is_first and sampling not in (None, first and first.sampling):
+        raise Refusal(
+            f"The texts of {options.out} are already chosen. To add systems, leave out --readers, --minutes, "
+            "--sample, --seed, --min-words and --max-words. For other texts, import into a new folder."
+        )
+    if first and first.cutting is not Cutting.WHOLE:
+        notes.append("Took the same lines as the study's first import did.")
+        return first, None
+    if is_first and cutting is Cutting.PASSAGES:
+        sampling = sampling or Sampling(min_words=1)
+    whole = {document: Excerpt(document, 0, len(lines)) for document, lines in corpus.documents.items()}
+    texts, candidates, each = whole, len(whole), None
+    if sampling:
+        texts, candidates, each = draw_sample(corpus, sampling, cutting, notes)
+    shortened = sum(excerpt != whole[excerpt.document] for excerpt in texts.values())
+    if shortened and cutting is Cutting.OPENING_LINES:
+        notes.append(f"Cut {counted(shortened, 'long text')} short, at the same line in every system.")
+    record = ImportRecord(
+        importer="documents" if cutting is Cutting.PASSAGES else "aligned",
+        files=tuple(PurePath(file.name).name for file in corpus.files.values()),
+        documents=len(whole),
+        candidates=candidates,
+        shortened=shortened,
+        sampling=sampling,
+        cutting=cutting if sampling else Cutting.WHOLE,
+        measured_on=corpus.measured_on,
+        paragraphs=corpus.paragraphs,
+        unescape=options.unescape,
+        allow_slips=options.allow_slips,
+        texts=texts,
+    )
+    return record, each
+
+
+def _asked_for(options: ImportOptions, cutting: Cutting) -> Sampling | None:
     """None if the options ask for none. In a test set, the default bounds hold only for a sample."""
     is_drawn, is_split = options.sample or options.readers, cutting is Cutting.PASSAGES
     if not (is_drawn or options.min_words or options.max_words):

@@ -25,6 +25,12 @@ class RawTable:
     guess: str = ""
     separator: str = ""
 
+    def head(self) -> Iterator[list[str]]:
+        """The rows that may be the header."""
+        # A wrong separator can make the quotes look broken. If they really are, reading the body reports it.
+        with suppress(*(() if self.sheet else (Unreadable,))):
+            yield from islice(self.rows(), HEADER_WITHIN)
+
 
 def column_letter(position: int) -> str:
     """What a spreadsheet calls a column: A for position 0."""
@@ -98,15 +104,13 @@ class Header:
 
 def find_header(raw: RawTable, spec: TableSpec) -> Header:
     rows = [Header(raw, 1, [], {}, list(spec.required))]
-    # A wrong separator can make the quotes look broken. If they really are, reading the body reports it.
-    with suppress(*(() if raw.sheet else (Unreadable,))):
-        for number, cells in enumerate(islice(raw.rows(), HEADER_WITHIN), 1):
-            found = spec.positions(cells)
-            missing = [column for column in spec.required if column not in found]
-            rows.append(Header(raw, number, list(map(clean, cells)), found, missing))
-            # With one required column, a title such as "Text" would pass for the header.
-            if not missing and len(found) > 1:
-                break
+    for number, cells in enumerate(raw.head(), 1):
+        found = spec.positions(cells)
+        missing = [column for column in spec.required if column not in found]
+        rows.append(Header(raw, number, list(map(clean, cells)), found, missing))
+        # With one required column, a title such as "Text" would pass for the header.
+        if not missing and len(found) > 1:
+            break
     best = min(rows, key=lambda row: (len(row.missing), -len(row.found)))
     # A cell such as "B" does not make a row the header. The first row that is wide enough is a better guess.
     wide = max(rows, key=lambda row: min(_width(row), len(spec.required)))
