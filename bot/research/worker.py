@@ -31,10 +31,8 @@ from bot.store.files import snapshot
 from bot.store.tasks import JobKind
 from content.authoring.gap_table import add_gaps
 from content.examples import example_folders
-from content.importers.building import ImportOptions
 from content.importers.documents import holds_documents, import_documents
-from content.importers.record import Cutting
-from content.importers.sampling import sampling_for
+from content.importers.options import ImportOptions
 from content.loading import load_study, require_study
 from content.model.study import Study
 from content.problems import IN_CHAT, Refusal
@@ -98,10 +96,9 @@ def _imported(file: Path, words: tuple[str, ...]) -> tuple[Path, list[str]]:
     except ValueError as error:
         raise Refusal(paragraphs(str(error), say("import_question"))) from None
     readers, minutes = (int(number) if number else None for number in found.group("readers", "minutes"))
-    sampling = sampling_for(None, None, None, None, readers, minutes, cutting=Cutting.PASSAGES)
     out = file.parent / "imported" / file.stem.replace(".", "-")
     options = ImportOptions(
-        [str(file)], out, language, source, sampling=sampling, allow_slips=answer != typed
+        [str(file)], out, language, source, readers=readers, minutes=minutes, allow_slips=answer != typed
     )
     return out, import_documents(options).notes
 

@@ -14,12 +14,12 @@ from content.importers.options import checked_language
 from content.loading import read_unfinished
 from content.model.study import Study
 from content.problems import ProblemList, Refusal, Unreadable, refuse_all
-from content.questions.multiple_choice import LETTERS, MultipleChoice
+from content.questions.multiple_choice import LETTERS
+from content.questions.question import Question
 from content.reading import specs
 from content.reading.headings import check_unread_columns, heading_marks
 from content.reading.inputs import TABLE_SUFFIXES
-from content.reading.option_columns import check_unread_columns, heading_marks
-from content.reading.question_rows import options_and_key
+from content.reading.options import options_and_key
 from content.tables.files import InputFile
 from content.tables.reader import find_table, raw_tables_in
 from content.text.alphabets import mark_of, run_in_sequence
@@ -139,7 +139,7 @@ def _new_rows(
             problems.error(where, str(error))
 
 
-def _free_ids(present: Sequence[MultipleChoice]) -> Iterator[str]:
+def _free_ids(present: Sequence[Question]) -> Iterator[str]:
     """Empty where the id that the row would get by its place is free."""
     taken = {normalise(question.id) for question in present}
     for place in count(len(present) + 1):

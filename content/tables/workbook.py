@@ -104,8 +104,8 @@ def _rows(
                     row += [""] * (column + 1 - len(row))
                     row[column] = value
             for column, value in enumerate(row) if merged else ():
-                if last := merged.get((number, column)):
-                    carried[column] = last, value
+                if (number, column) in merged:
+                    carried[column] = merged[number, column], value
             yield row
     except Exception:
         raise Unreadable(name, "is damaged; open the workbook and save it again") from None

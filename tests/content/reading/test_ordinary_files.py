@@ -12,6 +12,7 @@ from content import limits
 from content.checks.overview import overview
 from content.importers.aligned import import_aligned
 from content.importers.options import ImportOptions
+from content.loading import load_study
 from content.questions.multiple_choice import LETTERS
 from content.reading.headings import known_words
 from content.reading.options import without_labels
