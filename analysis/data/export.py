@@ -22,8 +22,6 @@ from content.model.study import Study
 from content.problems import Refusal
 from content.writing.formulas import escape_formula, is_formula
 from content.writing.replacing import replacing
-from content.writing.starter import study_workbook
-from content.writing.tables import EXCEL_CELL
 
 _EVERY_FILE = (
     "UTF-8. Text that a spreadsheet would run as a formula (it starts with =, +, - or @, and is no number) "
@@ -142,6 +140,10 @@ def write_export(dataset: Dataset, out: Path) -> list[Path]:
 
 def _write_study(study: Study, path: Path) -> None:
     """Unless a workbook would cut a text short. The manifest has the whole study in any case."""
+    # These load openpyxl, for which reading answers must not wait.
+    from content.writing.starter import study_workbook
+    from content.writing.tables import EXCEL_CELL
+
     texts = (*(row.translation for row in study.translations), *(text.source for text in study.texts))
     if any(len(text) > EXCEL_CELL for text in texts):
         return

@@ -63,7 +63,8 @@ def review(
         write_table(asked.table, table)
         waiting = len(undecided(asked.table))
         judged = counted(len(asked.table) - waiting, "answer")
-        _after_asking(f"{table} has {judged} judged, and {waiting:,} to go.", asked)
+        typer.echo(f"{table} has {judged} judged, and {waiting:,} to go.")
+        _after_asking(asked, f"--table {quoted_for_shell(table)}")
         return
     session = ReviewSession(db, name)
     confirm_first_look(db, name)
@@ -73,7 +74,9 @@ def review(
         typer.echo("In its column accept, write yes if the answer keeps the sentence's meaning, or else no.")
         typer.echo(f"Then run: matura review --read {quoted_for_shell(write)}")
     elif ask_model or model:
-        _after_asking(*verbs.review_by_model(db, name, Path("review"), model))
+        stored, asked = verbs.review_by_model(db, name, Path("review"), model)
+        typer.echo(stored)
+        _after_asking(asked, f"{session.state.name} --db {quoted_for_shell(db)}")
     elif accept or reject or undo:
         _decide(session, {None: undo or [], True: accept or [], False: reject or []})
     elif show or not _in_terminal():
@@ -95,17 +98,13 @@ def confirm_first_look(db: Path, name: str | None) -> None:
         typer.confirm("Go on?", abort=True)
 
 
-def _after_asking(outcome: object, asked: "Asked") -> None:
-    typer.echo(outcome)
+def _after_asking(asked: "Asked", options: str) -> None:
+    from content.authoring.exchange import next_steps
+
     if asked.problem:
         raise Refusal(asked.problem)
     if asked.requests:
-        typer.echo(
-            "\nNext: give each request to a strong chat assistant, in a new chat. Save its reply as text."
-        )
-        for request, reply in asked.requests.items():
-            typer.echo(f"  {request}  ->  {reply}")
-        typer.echo('Then run this command again, with the name of that assistant: --model "NAME"')
+        typer.echo("\n".join(["", *next_steps(asked.requests, f"matura review {options}")]))
 
 
 def _decide(session: "ReviewSession", ids: Mapping[bool | None, list[str]]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
 from bot.conversation.cards import paragraphs
@@ -10,13 +11,13 @@ from bot.conversation.world import StudyState
 from bot.research import orders
 from bot.research.context import AwaitingTap, Request
 from bot.research.wording import button, say
-from bot.results.review import Reviewer, ReviewQueue
+from bot.results.review import Reviewer
 from bot.store.connection import Database
 from bot.store.researchers import ASK_MODEL
 from bot.store.tasks import Job, JobKind
 from content.model.study import writer_name
 from content.problems import Refusal
-from content.questions.review import Review, WrongAnswer
+from content.questions.review import Judgement, Review, WrongAnswer
 
 # Words of the buttons' command lines, each followed by an answer's mark. A button holds only 64 bytes.
 _ACCEPT, _REJECT, _UNDO = "+", "-", "<"
@@ -24,12 +25,13 @@ _LISTS = {"accepted": True, "rejected": False}
 _TABLE, _MODEL = "table", "model"
 _WAYS = (*_LISTS, _TABLE, _MODEL)
 # By study. A queue that is lost is filled again from the database.
-_QUEUES: WeakKeyDictionary[Database, dict[str, ReviewQueue]] = WeakKeyDictionary()
+_QUEUES: WeakKeyDictionary[Database, dict[str, dict[str, str]]] = WeakKeyDictionary()
 
 
 async def review(request: Request) -> None:
     state, db = _study(request), request.tx.db
-    queue = _QUEUES.setdefault(db, {}).setdefault(state.name, ReviewQueue())
+    queue = _QUEUES.setdefault(db, {}).setdefault(state.name, {})
+    reviewer = Reviewer(db, state, request.tx.world.wall, request.researcher, queue)
     request.holds = request.all_readers(state.name, f"review {state.name}")
     action, mark, *_ = (*map(str.lower, request.words), "", "")
     if action in ("", *_WAYS):
@@ -38,20 +40,18 @@ async def review(request: Request) -> None:
         await _order(request, state, by_model=action == _MODEL)
         return
     if action in _LISTS:
-        raise _offer_to_take_back(request, state, await queue.refill(db, state), action)
+        raise _offer_to_take_back(request, state, await reviewer.load(), action)
     if not action:
-        found = await queue.refill(db, state)
-        first = next(iter(found.waiting), None)
-        _show(request, state, queue.counts(found.judgements), first, intro=say("review_intro"))
+        found = await reviewer.load()
+        _show(request, reviewer, found.judgements, next(iter(found.waiting), None), intro=say("review_intro"))
         return
     if not request.tapped or action not in (_ACCEPT, _REJECT, _UNDO):
         raise Refusal(say("review_form"))
-    answer = await queue.find(db, state, mark)
-    reviewer = Reviewer(db, state.name, request.tx.world.wall, request.researcher)
+    answer = await reviewer.find(mark)
     last = None
     if answer is None:
         request.toast = say("review_gone")
-        await queue.refill(db, state)
+        await reviewer.load()
     elif action == _UNDO:
         await reviewer.take_back(answer)
         request.toast = say("review_undone")
@@ -60,8 +60,8 @@ async def review(request: Request) -> None:
     else:
         request.toast = say("review_decided")
     judged = await reviewer.judgements()
-    shown = answer if answer and action == _UNDO else await queue.next(db, state, judged)
-    _show(request, state, queue.counts(judged), shown, last=last, accepted=action == _ACCEPT)
+    shown = answer if answer and action == _UNDO else await reviewer.next(judged)
+    _show(request, reviewer, judged, shown, last=last)
 
 
 async def _order(request: Request, state: StudyState, *, by_model: bool) -> None:
@@ -89,15 +89,16 @@ def _study(request: Request) -> StudyState:
 
 def _show(
     request: Request,
-    state: StudyState,
-    counts: Counter[bool | None],
+    reviewer: Reviewer,
+    judged: Mapping[str, Judgement],
     answer: WrongAnswer | None,
     *,
     intro: str = "",
     last: WrongAnswer | None = None,
-    accepted: bool = False,
 ) -> None:
-    """`last` was decided by the tap that led here, and `accepted` says how."""
+    """`last` was decided by the tap that led here."""
+    state = reviewer.state
+    counts = Counter(judged[mark].accepted if mark in judged else None for mark in reviewer.queue)
 
     def option(label: str, *words: str) -> Button:
         return button(label, request.command, state.name, *words)
@@ -108,7 +109,7 @@ def _show(
     )
     undo: Keyboard = ()
     if last:
-        label = "review_undo_accept" if accepted else "review_undo_reject"
+        label = "review_undo_accept" if judged[last.mark].accepted else "review_undo_reject"
         undo = ((option(say(label, word=last.word), _UNDO, last.mark),),)
     if answer is None:
         done = say("review_done" if lists else "review_nothing", study=state.name)

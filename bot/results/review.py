@@ -5,10 +5,10 @@ Judgements are read from the database each time, so either may work beside the o
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,36 +27,48 @@ _PATIENCE_SECONDS = 30
 _Result = TypeVar("_Result")
 
 
-async def load(db: Database, state: StudyState) -> Review:
-    return Review(await _answers(db, state), await reviews.judgements(db, state.name))
-
-
-async def _answers(db: Database, state: StudyState, only_text: str | None = None) -> dict[str, WrongAnswer]:
-    gaps = [gap for gap in state.study.gaps if only_text in (None, gap.text)]
-    asked = {(g.text, g.language, g.id): g for g in gaps if (g.text, g.id) not in state.excluded_questions}
-    rows = await reviews.typed_answers(db, state.name, only_text)
-    typed = ((asked[id], word, readers) for *name, word, readers in rows if (id := tuple(name)) in asked)
-    return wrong_answers(typed, gaps)
-
-
 @dataclass(frozen=True)
 class Reviewer:
-    """Stores and logs judgements, in the caller's transaction. The command line has no `researcher`."""
+    """Reads answers, and stores and logs judgements in the caller's transaction.
+
+    Readers wait while a tap is handled, and grouping all of a large study's answers is slow. So the chat
+    keeps the `queue` from one tap to the next, and a tap reads only the texts that it needs.
+    """
 
     db: Database
-    study: str
+    state: StudyState
     wall: float
-    researcher: Researcher | None = None
+    researcher: Researcher | None
+    # The text of each answer by its mark, the commonest first. It holds no word that might be erased.
+    queue: dict[str, str]
+
+    async def load(self) -> Review:
+        """Fills the queue again."""
+        answers = await self._answers()
+        commonest_first = sorted(answers.values(), key=lambda one: -one.readers)
+        self.queue.clear()
+        self.queue.update((one.mark, one.gap.text) for one in commonest_first)
+        return Review(answers, await self.judgements())
+
+    async def find(self, mark: str) -> WrongAnswer | None:
+        answers = await self._answers(self.queue[mark]) if mark in self.queue else (await self.load()).answers
+        return answers.get(mark)
+
+    async def next(self, judged: Mapping[str, Judgement]) -> WrongAnswer | None:
+        """Where the queue has run out or is out of date, it is filled again."""
+        mark = next((mark for mark in self.queue if mark not in judged), None)
+        answer = await self.find(mark) if mark else None
+        return answer or next(iter((await self.load()).waiting), None)
 
     async def decide(self, answer: WrongAnswer, *, accepted: bool) -> bool:
         """False if someone has decided already."""
-        added = await reviews.add(self.db, self.study, answer.mark, accepted=accepted)
+        added = await reviews.add(self.db, self.state.name, answer.mark, accepted=accepted)
         if added:
             await self._log(ACCEPT if accepted else REJECT, answer.subject, answer.mark)
         return added
 
     async def take_back(self, answer: WrongAnswer) -> None:
-        was_accepted = await reviews.remove(self.db, self.study, answer.mark)
+        was_accepted = await reviews.remove(self.db, self.state.name, answer.mark)
         if was_accepted is not None:
             await self._log(UNDO_ACCEPT if was_accepted else UNDO_REJECT, answer.subject, answer.mark)
 
@@ -68,17 +80,25 @@ class Reviewer:
             for mark, one in judged.items()
             if mark not in stored or (not one.model and one != stored[mark])
         }
-        await reviews.put(self.db, self.study, new)
+        await reviews.put(self.db, self.state.name, new)
         for action, accepted in ((ACCEPT, True), (REJECT, False)):
             if count := sum(one.accepted == accepted for one in new.values()):
                 await self._log(action, counted(count, "answer"), "from a table")
         return stored | new
 
     async def judgements(self) -> dict[str, Judgement]:
-        return await reviews.judgements(self.db, self.study)
+        return await reviews.judgements(self.db, self.state.name)
+
+    async def _answers(self, only_text: str | None = None) -> dict[str, WrongAnswer]:
+        gaps = [gap for gap in self.state.study.gaps if only_text in (None, gap.text)]
+        excluded = self.state.excluded_questions
+        asked = {(gap.text, gap.language, gap.id): gap for gap in gaps if (gap.text, gap.id) not in excluded}
+        rows = await reviews.typed_answers(self.db, self.state.name, only_text)
+        typed = ((asked[id], word, readers) for *name, word, readers in rows if (id := tuple(name)) in asked)
+        return wrong_answers(typed, gaps)
 
     async def _log(self, action: str, subject: str, reason: str) -> None:
-        entry = AuditEntry(action, self.study, subject, reason)
+        entry = AuditEntry(action, self.state.name, subject, reason)
         await researchers.log(self.db, self.wall, self.researcher, entry)
 
 
@@ -96,10 +116,10 @@ class ReviewSession:
             raise Refusal(f"{self.state.name} has no gaps, so there are no typed answers to review.")
 
     def review(self) -> Review:
-        return self._run(lambda db: load(db, self.state))
+        return self._run(Reviewer.load, writes=False)
 
     def put(self, judged: Mapping[str, Judgement]) -> dict[str, Judgement]:
-        return self._write(lambda reviewer: reviewer.put(judged))
+        return self._run(lambda reviewer: reviewer.put(judged))
 
     def decide(self, *decisions: tuple[WrongAnswer, bool | None]) -> None:
         """Stores all, or none. Each says whether the answer is accepted, and None takes that back."""
@@ -116,20 +136,14 @@ class ReviewSession:
                         f"To change it, use --undo {answer.id}."
                     )
 
-        self._write(write)
+        self._run(write)
 
-    def _write(self, step: Callable[[Reviewer], Awaitable[_Result]]) -> _Result:
-        async def write(db: Database) -> _Result:
-            async with db.transaction():
-                who = (await researchers.load(db)).get(self._chat) if self._chat else None
-                return await step(Reviewer(db, self.state.name, time.time(), who))
-
-        return self._run(write)
-
-    def _run(self, step: Callable[[Database], Awaitable[_Result]]) -> _Result:
+    def _run(self, step: Callable[[Reviewer], Awaitable[_Result]], *, writes: bool = True) -> _Result:
         async def run() -> _Result:
             async with connect(self._path, _PATIENCE_SECONDS) as db:
-                return await step(db)
+                who = (await researchers.load(db)).get(self._chat) if self._chat else None
+                async with db.transaction() if writes else nullcontext():
+                    return await step(Reviewer(db, self.state, time.time(), who, {}))
 
         try:
             # A notebook's own thread already runs an event loop, and cannot start another.
@@ -137,38 +151,3 @@ class ReviewSession:
                 return threads.submit(asyncio.run, run()).result()
         except StoreUnavailable as error:
             raise Refusal(f"Cannot use {self._path}: {error}. Earlier decisions are stored.") from None
-
-
-@dataclass
-class ReviewQueue:
-    """The order of a review in the chat, kept from one tap to the next.
-
-    Readers wait while a tap is handled, and grouping all of a large study's answers is slow. So a tap reads
-    only the texts that it needs. The queue holds no words, so an erased word cannot come back from it.
-    """
-
-    # The text of each answer, by mark. The commonest answer is first.
-    _texts: dict[str, str] = field(default_factory=dict)
-
-    async def refill(self, db: Database, state: StudyState) -> Review:
-        found = await load(db, state)
-        answers = sorted(found.answers.values(), key=lambda one: -one.readers)
-        self._texts = {one.mark: one.gap.text for one in answers}
-        return found
-
-    async def find(self, db: Database, state: StudyState, mark: str) -> WrongAnswer | None:
-        if mark not in self._texts:
-            return (await self.refill(db, state)).answers.get(mark)
-        return (await _answers(db, state, self._texts[mark])).get(mark)
-
-    async def next(
-        self, db: Database, state: StudyState, judged: Mapping[str, Judgement]
-    ) -> WrongAnswer | None:
-        """Where the queue has run out or is out of date, it is filled again."""
-        mark = next((mark for mark in self._texts if mark not in judged), None)
-        answer = await self.find(db, state, mark) if mark else None
-        return answer or next(iter((await self.refill(db, state)).waiting), None)
-
-    def counts(self, judged: Mapping[str, Judgement]) -> Counter[bool | None]:
-        """How many are accepted (True), rejected (False) and waiting (None)."""
-        return Counter(judged[mark].accepted if mark in judged else None for mark in self._texts)

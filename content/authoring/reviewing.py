@@ -62,18 +62,17 @@ def read_replies(folder: Path) -> dict[str, bool]:
 def write_requests(folder: Path, rows: Sequence[Row]) -> dict[Path, Path]:
     """Each request's file, with the file for its reply. They replace the requests that have no reply."""
     replied = _numbered(folder, "reply")
-    requests = dict(enumerate(requests_for(rows), max(replied, default=0) + 1))
+    numbered = enumerate(requests_for(rows), max(replied, default=0) + 1)
+    requests = {f"request-{number:02}.txt": text for number, text in numbered}
     stale = [file.name for number, file in _numbered(folder, "request").items() if number not in replied]
-    names = {number: f"request-{number:02}.txt" for number in requests}
-    if stale or names:
-        with replacing(folder, list({*stale, *names.values()})) as scratch:
-            for number, name in names.items():
-                (scratch / name).write_bytes(requests[number].encode())
-    return {folder / name: folder / name.replace("request", "reply") for name in names.values()}
+    if stale or requests:
+        with replacing(folder, list({*stale, *requests})) as scratch:
+            for name, text in requests.items():
+                (scratch / name).write_bytes(text.encode())
+    return {folder / name: folder / name.replace("request", "reply") for name in requests}
 
 
 def _numbered(folder: Path, kind: str) -> Mapping[int, Path]:
-    named = (
-        (re.fullmatch(rf"{kind}-(\d+)\..*", file.name, re.IGNORECASE), file) for file in folder.glob("*")
-    )
-    return dict(sorted((int(name[1]), file) for name, file in named if name))
+    pattern = re.compile(rf"{kind}-(\d+)\..*", re.IGNORECASE)
+    named = ((int(name[1]), file) for file in folder.glob("*") if (name := pattern.fullmatch(file.name)))
+    return dict(sorted(named))

@@ -3,7 +3,7 @@
 import asyncio
 import csv
 import io
-from unittest.mock import AsyncMock
+from unittest.mock import create_autospec
 
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +12,7 @@ from bot import verbs
 from bot.cli import review as cli
 from bot.cli.app import app
 from bot.research.wording import say
-from bot.results import review
+from bot.results.review import Reviewer
 from bot.runtime.clock import Clock
 from content.problems import Refusal
 from labs import quick_study
@@ -79,8 +79,8 @@ async def test_a_decision_can_be_taken_back_at_once_or_later(lab, readers):
 async def test_a_tap_groups_the_whole_study_only_when_the_queue_runs_out(lab, readers, monkeypatch):
     await lab.send("/review")
     await fill(lab, "boat", "port", "zzzlone")
-    load = AsyncMock(wraps=review.load)
-    monkeypatch.setattr(review, "load", load)
+    load = create_autospec(Reviewer.load, side_effect=Reviewer.load)
+    monkeypatch.setattr(Reviewer, "load", load)
 
     card = await lab.tap(ACCEPT)
     assert "[port]" in card and "Readers: 3" in card and load.call_count == 0
@@ -238,3 +238,20 @@ async def test_each_reply_of_a_models_server_is_stored_as_it_comes(lab, readers,
     said = await lab.ask("/review model")
     assert ("it has judged is stored" if cut_short else "Accepted: 1. Rejected: 1. The review is") in said
     assert (right(lab)["g1"], lab.data().review_models) == (3, ("stand-in",))
+
+
+async def test_the_command_line_stores_a_servers_replies_and_keeps_later_decisions(lab, readers, monkeypatch):
+    table = await asyncio.to_thread(verbs.review_table, lab.database)
+    ship = table[table["answer"] == "ship"]
+    await asyncio.to_thread(verbs.review, lab.database, ship.assign(accept="no"))
+
+    def replies(_, requests):
+        verbs.review(lab.database, ship.assign(accept="yes"))
+        for position, request in enumerate(requests):
+            yield position, judged_by_model(request, "port")
+            assert lab.data().review_models == ("stand-in",)
+
+    monkeypatch.setenv("MATURA_MODEL_URL", lab.telegram.url)
+    monkeypatch.setattr("content.authoring.model_client.ModelClient.ask_all", replies)
+    await matura_review(lab, "--model", "stand-in")
+    assert right(lab) == {"g1": 3, "g2": 3, "g3": 1}
