@@ -19,12 +19,7 @@ INVITATION = "_"
 _INVITATION_HOURS = 24
 # The command of the button that takes an invitation.
 ACCEPT = "accept"
-MENU = (
-    *("studies", "new", "edit", "draft", "preview", "pilot", "open", "link"),
-    *("status", "report", "payments", "export"),
-    *("pause", "close", "end", "digest", "review", "exclude", "include", "erase", "unlink", "delete"),
-    *("invite", "researchers", "help"),
-)
+MENU = [key.removeprefix("command_") for key in say.messages if key.startswith("command_")]
 _LONGEST_LABEL = 40
 
 

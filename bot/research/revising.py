@@ -67,31 +67,32 @@ async def consequences(context: Context, state: StudyState, study: Study, found:
 
 async def revise(context: Context, state: StudyState, edition: Edition) -> str:
     """Put a new version in place, and say what changed."""
-    found = await allowed_changes(context, state, edition.study)
+    study = edition.study
+    found = await allowed_changes(context, state, study)
     begun = await studies.has_sittings(context.tx.db, state.name)
-    notes = [say("updated", study=state.name), bullets(found)]
-    joins = any(difference.kind is ChangeKind.SYSTEM for difference in found)
-    if edition.study.is_unfinished:
-        notes.append(say("unfinished", study=state.name))
-    notes.append(await consequences(context, state, edition.study, found))
-    if state.phase is Phase.PILOT:
-        # A pilot's report speaks of one version.
-        state = replace(state, phase=Phase.DRAFT)
-        notes.append(say("update_ends_pilot"))
-    elif edition.study.is_unfinished:
+    kinds = {difference.kind for difference in found}
+    notes = [
+        say("updated", study=state.name),
+        bullets(found),
+        say("unfinished", study=state.name) if study.is_unfinished else "",
+        await consequences(context, state, study, found),
+        say("update_ends_pilot") if state.phase is Phase.PILOT else "",
+    ]
+    # A pilot's report speaks of one version.
+    if state.phase is Phase.PILOT or study.is_unfinished:
         state = replace(state, phase=Phase.DRAFT)
     # An exclusion was of the question as it stood, not of whatever takes its id.
-    rewritten = state.excluded_questions & rewritten_questions(state.study, edition.study)
+    rewritten = state.excluded_questions & rewritten_questions(state.study, study)
     state = replace(state, edition=edition, excluded_questions=state.excluded_questions - rewritten)
     if not begun:
-        state = replace(state, planned_sittings=edition.study.planned_sittings, first_version=edition.version)
+        state = replace(state, planned_sittings=study.planned_sittings, first_version=edition.version)
         state = replace(state, replanned=False, reached_plan=False, stage=Stage(), race=Race())
-    elif joins:
+    elif ChangeKind.SYSTEM in kinds:
         state = replace(state, replanned=True, stage=Stage(state.stage.number + 1))
         notes.append("" if state.recruiting else say("join_not_open", study=state.name))
-    elif any(difference.kind is ChangeKind.PLAN for difference in found):
+    elif ChangeKind.PLAN in kinds:
         state = replace(state, replanned=True)
-    await context.put(state, "update", edition.study.digest, bullets(found, most=50))
+    await context.put(state, "update", study.digest, bullets(found, most=50))
     for text, id in sorted(rewritten):
         await context.log(INCLUDE, state.name, f"{text}/{id}", say("question_rewritten"))
     if corrected := [difference for difference in found if difference.kind is ChangeKind.KEY and begun]:

@@ -51,6 +51,14 @@ async def test_any_cell_can_be_reached_by_buttons(lab):
     assert "t10, wording 1." in lab.boss.chat.transcript
 
 
+async def test_a_preview_offers_the_list_for_a_name_that_it_does_not_know(lab):
+    await lab.start(quick_study(texts=2, systems=("beta", "beta 2")))
+    assert await lab.ask("/preview t3 beta") == say("preview_text", study="small")
+    assert await lab.ask("/preview t2 gamma") == say("preview_cell", text="t2")
+    await lab.send("/preview t2 beta 2")
+    assert lab.rows("SELECT subject FROM actions WHERE action = 'preview'") == [("t2/en/beta 2",)]
+
+
 async def test_a_pilot_ends_itself_and_stays_outside_the_results(lab):
     await lab.start(quick_study(readers_per_cell=2))
     await lab.send("/pilot 2")
