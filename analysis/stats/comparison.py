@@ -11,7 +11,7 @@ from analysis.stats.estimator import Codes, Estimates, Factors, Fit, Floats, est
 from analysis.stats.loss import Losses, Lost, Trimming
 from analysis.stats.over_texts import ByText
 from analysis.stats.rules import MIN_DOCUMENTS, Pair, Rules
-from analysis.stats.significance import Check, prior_share
+from analysis.stats.significance import PairCheck, prior_share
 from content.model.settings import MIN_SHARED_TEXTS
 
 
@@ -45,11 +45,11 @@ class Evidence:
         lenient = scores["lenient"].to_numpy(np.float64) if "lenient" in scores else y
         self.lenient_checks = [] if np.array_equal(lenient, y) else self._estimated(lenient)[0]
 
-    def _estimated(self, y: Floats) -> tuple[list[Check], Estimates, Estimates, Trimming, Codes]:
+    def _estimated(self, y: Floats) -> tuple[list[PairCheck], Estimates, Estimates, Trimming, Codes]:
         factors, a, b = self.factors, self._a, self._b
         if not len(y):
             levels, unknown = (Estimates(*np.full((3, size), np.nan)) for size in (factors.systems, len(a)))
-            checks = [Check(unknown), Check(unknown, over_texts=True)]
+            checks = [PairCheck(unknown), PairCheck(unknown, over_texts=True)]
             return checks, levels, levels, Trimming(self.losses, factors, y, a, b), np.zeros_like(a)
         fit, each = Fit(factors, y), np.eye(factors.systems)
         found = estimate(fit, np.hstack([each, each[:, b] - each[:, a]]))
@@ -59,12 +59,14 @@ class Evidence:
             over_texts = replace(over_texts, value=np.full(len(a), np.nan))
         floor = variance_floor(self.answers[a]) + variance_floor(self.answers[b])
         checks = [
-            Check(replace(one, variance=np.maximum(one.variance, floor)), is_over_texts)
+            PairCheck(replace(one, variance=np.maximum(one.variance, floor)), is_over_texts)
             for one, is_over_texts in ((found[len(each) :], False), (over_texts, True))
         ]
         trimming = Trimming(self.losses, factors, fit.distances, a, b)
         if trimming.side.any():
-            checks += [Check(trimming.applied_to(one.found), one.over_texts, trimming.side) for one in checks]
+            checks += [
+                PairCheck(trimming.applied_to(one.found), one.over_texts, trimming.side) for one in checks
+            ]
         return checks, found[: len(each)], by_text.spread_of_systems(), trimming, shared
 
     def why_no_text_test(self, pair: int) -> Reason | None:

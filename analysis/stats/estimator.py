@@ -109,9 +109,9 @@ def estimate(fit: Fit, contrasts: Floats) -> Estimates:
     weights = 1 / sittings + fit.basis @ (fit.root[: factors.systems].T @ centred)
     estimable = np.abs(fit.unknown[: factors.systems].T @ centred @ contrasts).max(axis=0) < 1e-7
 
-    # A system that no contrast weights needs no correction.
-    used = contrasts.any(axis=1)
-    variance, seen, spread = _Clusters(fit).moments(weights[:, used], contrasts[used])
+    moments = _Moments(_Clusters(fit), weights)
+    variance, seen, spread = np.transpose(_on_all_cores(moments.of, list(contrasts.T), sittings))
+
     df = seen**2 / np.maximum(spread, np.finfo(float).tiny)
     # A weight that no residual reflects belongs to a person on whom the contrast hangs.
     whole = np.einsum("jc,jk,kc->c", contrasts, weights.T @ (fit.counts[:, None] * weights), contrasts)
@@ -156,41 +156,16 @@ class _Clusters:
         self.residuals = np.concatenate([typical, fit.residuals[shared]])
         self.cell, self.text = fit.cell[rows], fit.factors.text[rows]
         self.text_basis, self.system_basis = fit.per_text[self.text] ** -0.5, fit.basis.take(self.cell, 0)
-        self.shape = (len(self.sizes), len(fit.per_text))
 
-    def moments(self, weights: Floats, contrasts: Floats) -> Floats:
-        """Per contrast: the CR2 variance, then its mean and half its variance were errors standard normal."""
-        by_system = np.ascontiguousarray(self._corrected(weights.take(self.cell, 0)).T)
-        system_errors = np.add.reduceat(by_system * self.residuals, self.starts, axis=1)
-        people, texts = self.shape
-        small = people * (texts + self.system_basis.shape[1]) * contrasts.shape[1] <= _BATCH_ENTRIES
-        project = self._project_all if small else _LargeProjection(self)
-
-        def moments(group: Floats) -> Floats:
-            # A large study takes one contrast at a time, and most systems have no weight in it.
-            systems = group.T if small else sparse.csr_array(group.T)
-            a = np.asarray(systems @ by_system)
-            q, overlap = project(a)
-            r = np.add.reduceat(a * a, self.starts, axis=1) - q
-            errors = systems @ system_errors
-            # On long rows `@` would start threads of its own, which compete with ours.
-            variance, seen, spread = (
-                np.einsum("cg,g->c", each, self.copies) for each in (errors**2, r, r * r - q * q)
-            )
-            return np.array([variance, seen, spread + overlap])
-
-        groups = [contrasts] if small else np.hsplit(contrasts, contrasts.shape[1])
-        return np.concatenate(_on_all_cores(moments, groups, len(self.cell)), axis=1)
-
-    def _corrected(self, weights: Floats) -> Floats:
-        """CR2's (I - H)^(-1/2) w, with H each participant's own block of the hat matrix."""
+    def corrected(self, weights: Floats) -> Floats:
+        """CR2's (I - H)^(-1/2) w, with w by cell, and H each participant's own block of the hat matrix."""
 
         def correct(rows: Codes) -> Floats:
             text, basis = self.text[rows][..., None], self.system_basis.take(rows, 0)
             hat = basis @ basis.mT + (text == text.mT) * self.text_basis[rows][..., None] ** 2
-            return _inverse_root_times(hat, weights.take(rows, 0)).reshape(rows.size, -1)
+            return _inverse_root_times(hat, weights.take(self.cell[rows], 0)).reshape(rows.size, -1)
 
-        return np.concatenate(_on_all_cores(correct, list(self._batches()), len(weights)))
+        return np.concatenate(_on_all_cores(correct, list(self._batches()), len(self.cell)))
 
     def _batches(self) -> Iterator[Codes]:
         """Runs of equally large participants, each as a row of their sittings."""
@@ -199,40 +174,41 @@ class _Clusters:
             step = min(max(1, _BATCH_ENTRIES // size**2), _CACHED_PEOPLE)
             yield from np.split(rows, range(step, len(rows), step))
 
-    def _project_all(self, a: Floats) -> tuple[Floats, Floats]:
-        """With u = Q'a for each participant: every u'u, and the squared norm of the sum of all uu'."""
-        people, texts = self.shape
-        slot = np.repeat(np.arange(people) * texts, self.sizes) + self.text
-        slots = slot + np.arange(len(a))[:, None] * people * texts
-        by_text = np.bincount(slots.ravel(), (a * self.text_basis).ravel(), len(a) * people * texts)
-        by_system = np.add.reduceat(a[:, None] * self.system_basis.T, self.starts, axis=2).mT
-        u = np.concatenate([by_text.reshape(len(a), people, texts), by_system], axis=2)
-        q = np.einsum("cgp,cgp->cg", u, u)
-        u *= np.sqrt(self.copies)[:, None]
-        gram = u @ u.mT if people < u.shape[2] else u.mT @ u
-        return q, np.einsum("cij,cij->c", gram, gram)
 
+class _Moments:
+    """For a contrast: the CR2 variance, then its mean and half its variance were errors standard normal."""
 
-class _LargeProjection:
-    """The same for one contrast at a time, without a table of all participants by all texts."""
-
-    def __init__(self, clusters: _Clusters) -> None:
-        self._clusters, (people, texts) = clusters, clusters.shape
+    def __init__(self, clusters: _Clusters, weights: Floats) -> None:
+        self._clusters, self._corrected = clusters, np.ascontiguousarray(clusters.corrected(weights).T)
+        self._errors = np.add.reduceat(self._corrected * clusters.residuals, clusters.starts, axis=1)
+        self._shape = people, texts = len(clusters.sizes), int(clusters.text.max()) + 1
         person = np.repeat(np.arange(people), clusters.sizes)
-        self._bounds = np.append(clusters.starts, len(person))
-        self._places = np.arange(len(person))
+        self._by_person = np.arange(len(person)), np.append(clusters.starts, len(person))
         self._scale = np.sqrt(clusters.copies)[person]
         # A visit is one person's entry for one text.
         visits, self._visit = np.unique(person * texts + clusters.text, return_inverse=True)
         self._person, self._text = np.divmod(visits, texts)
         self._visit_bounds = np.searchsorted(self._person, np.arange(people + 1))
-        self._pairs = None if len(visits) > 0.08 * people * texts else self._pair_visits()
+        # Where each reads few of the texts, a table of all participants by all texts would be too large.
+        self._pairs = None if len(visits) > 0.08 * people * texts else self._pair_visits(texts)
 
-    def __call__(self, a: Floats) -> tuple[Floats, Floats]:
-        clusters, scaled = self._clusters, a[0] * self._scale
-        by_system = sparse.csr_array((scaled, self._places, self._bounds)) @ clusters.system_basis
+    def of(self, contrast: Floats) -> Floats:
+        # Most systems have no weight in a contrast. On long rows `@` would start threads of its own.
+        used, copies = np.flatnonzero(contrast), self._clusters.copies
+        a, errors = (
+            np.einsum("k,kn", contrast[used], rows[used]) for rows in (self._corrected, self._errors)
+        )
+        q, overlap = self._projected(a)
+        r = np.add.reduceat(a * a, self._clusters.starts) - q
+        variance, seen, spread = (np.einsum("g,g", each, copies) for each in (errors**2, r, r * r - q * q))
+        return np.array([variance, seen, spread + overlap])
+
+    def _projected(self, a: Floats) -> tuple[Floats, float]:
+        """With u = Q'a for each participant: every u'u, and the squared norm of the sum of all uu'."""
+        clusters, scaled = self._clusters, a * self._scale
+        by_system = sparse.csr_array((scaled, *self._by_person)) @ clusters.system_basis
         visits = np.bincount(self._visit, scaled * clusters.text_basis)
-        by_text = sparse.csr_array((visits, self._text, self._visit_bounds), clusters.shape)
+        by_text = sparse.csr_array((visits, self._text, self._visit_bounds), self._shape)
         squares = visits**2
         q = np.bincount(self._person, squares) + np.einsum("gk,gk->g", by_system, by_system)
         if self._pairs is None:
@@ -243,19 +219,15 @@ class _LargeProjection:
             across = np.bincount(texts, visits.take(first) * visits.take(second))
             among_texts = _square(np.bincount(self._text, squares)) + 2 * _square(across)
         overlap = among_texts + 2 * _square(by_text.T @ by_system) + _square(by_system.T @ by_system)
-        return (q / clusters.copies)[None], np.array([overlap])
+        return q / clusters.copies, overlap
 
-    def _pair_visits(self) -> tuple[Codes, Codes, Codes]:
+    def _pair_visits(self, texts: int) -> tuple[Codes, Codes, Codes]:
         """Every two visits of one person, and a code for their two texts."""
         place = np.arange(len(self._person))
         later = self._visit_bounds[self._person + 1] - place - 1
         first = np.repeat(place, later)
         second = np.arange(len(first)) + np.repeat(place + 1 + later - np.cumsum(later), later)
-        return (
-            first,
-            second,
-            pd.factorize(self._text[first] * self._clusters.shape[1] + self._text[second])[0],
-        )
+        return first, second, pd.factorize(self._text[first] * texts + self._text[second])[0]
 
 
 def _inverse_root_times(hat: Floats, weights: Floats) -> Floats:

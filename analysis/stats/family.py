@@ -13,7 +13,7 @@ from analysis.stats.comparison import Evidence
 from analysis.stats.decision import Interval, NoWorse, PairDifference, RaceHistory, Reason, Trimmed
 from analysis.stats.estimator import Floats
 from analysis.stats.rules import ALPHA, FINAL_LEVEL, Pair, Rules
-from analysis.stats.significance import Check, JointTest, covering, holm, holm_level
+from analysis.stats.significance import JointTest, PairCheck, covering, holm, holm_level
 from content.model.settings import Claim, Goal
 
 
@@ -29,7 +29,7 @@ class Family:
     evidence: Evidence
     rules: Rules
     race: RaceHistory | None = None
-    only: Sequence[Check] = ()
+    only: Sequence[PairCheck] = ()
 
     def _test(self, *over_texts: bool) -> JointTest:
         checks = self.only or [*self.evidence.checks, *self.evidence.lenient_checks]

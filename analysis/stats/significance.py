@@ -13,7 +13,7 @@ from analysis.stats.rules import ALPHA
 _UNPLANNED_PRIOR = 10
 
 
-class Check(NamedTuple):
+class PairCheck(NamedTuple):
     """One estimate of each pair's difference.
 
     With `side`, it is only a bound: from below where that is 1, from above where it is -1, and else none.
@@ -33,7 +33,7 @@ class JointTest:
     `prior_share` is that of the anytime test, and None for the ordinary one.
     """
 
-    checks: Sequence[Check]
+    checks: Sequence[PairCheck]
     prior_share: float | None = None
 
     def p_beyond(self, bound: float, direction: Floats | int) -> Floats:

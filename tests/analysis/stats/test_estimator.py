@@ -73,7 +73,7 @@ def test_many_people_of_little_leverage_agree_with_the_definition(monkeypatch, b
 
 
 @pytest.mark.parametrize(("texts", "most"), [(5, 4), (50, 4), (30, 1)])
-def test_the_route_for_large_data_agrees_with_the_definition(monkeypatch, texts, most):
+def test_many_batches_and_thinly_read_texts_agree_with_the_definition(monkeypatch, texts, most):
     monkeypatch.setattr(estimator, "_BATCH_ENTRIES", 50)
     assert np.isfinite(
         agrees_with_textbook(2, people=90, texts=texts, systems=3, most=most, stages=3).df
