@@ -1,6 +1,7 @@
 """Whether a study takes a reader now. Which text they get is for the allocator to say."""
 
 from dataclasses import replace
+from typing import Literal
 
 from bot.conversation.records import MAIN, Enrolment, Person, Status
 from bot.conversation.world import Phase, StudyState, World
@@ -52,25 +53,18 @@ def room_for(person: Person, enrolment: Enrolment, world: World) -> Room:
     return Room(refused=Refused.FULL)
 
 
-def id_is_busy(enrolment: Enrolment, world: World) -> bool:
-    """An id can be guessed, so a new arrival never ends another's reading. It waits for that to end."""
-    return any(other.status is Status.READING for other in world.outside_ids.same_participant(enrolment))
-
-
-def id_is_used(enrolment: Enrolment, world: World) -> bool:
-    """Whether this participant has, in another browser or account, had their ending or all their texts.
-
-    Erasing their data is an ending too.
-    """
+def id_refusal(enrolment: Enrolment, world: World) -> Literal["", "id_busy", "id_used"]:
+    """The key of the message that says why their outside id cannot read, if it cannot."""
     same = world.outside_ids.same_participant(enrolment)
-    elsewhere = sum(len(other.texts) for other in same)
+    # An id can be guessed, so a new arrival never ends another's reading. It waits for that to end.
+    if any(other.status is Status.READING for other in same):
+        return "id_busy"
+    # It is used once they have had their ending or all their texts elsewhere. Erasing is an ending too.
     final = _EARNED if enrolment.sittings else (*_EARNED, Status.SCREENED_OUT)
-    if any(other.status in final for other in same) or world.outside_ids.has_withdrawn(enrolment):
-        return True
-    return (
-        elsewhere > 0
-        and elsewhere + len(enrolment.sittings) >= world.studies[enrolment.study].study.texts_each
-    )
+    has_ended = any(other.status in final for other in same) or world.outside_ids.has_withdrawn(enrolment)
+    left = world.studies[enrolment.study].study.texts_each - len(enrolment.sittings)
+    has_read_all = sum(len(other.texts) for other in same) >= max(1, left)
+    return "id_used" if has_ended or has_read_all else ""
 
 
 def is_overdue(state: StudyState, wall: float) -> bool:

@@ -27,7 +27,7 @@ def carry_out(turn: Turn, command: Command) -> None:
         case "start":
             joining.start(turn, command.link or link_of(command.argument))
         case "help":
-            contact = cards.contact(turn.state.study, turn.say) if turn.person.current else ""
+            contact = cards.contact(turn.study, turn.say) if turn.person.current else ""
             turn.tell(cards.paragraphs(turn.say("help"), contact))
         case "language":
             names = {code: turn.catalogues.pick(code).name_of(code) for code in turn.catalogues.languages}
@@ -51,7 +51,7 @@ def hint(turn: Turn) -> None:
         return
     if card is None or card.prompt.step is Step.END:
         turn.tell(turn.say("hint_idle"))
-    elif turn.is_live(card) and expects_typing(card.prompt, turn.enrolment, turn.state.study):
+    elif turn.is_live(card) and expects_typing(card.prompt, turn.enrolment, turn.study):
         turn.tell(turn.say("hint_type"))
     else:
         turn.tell(turn.say("hint"))
@@ -64,9 +64,7 @@ def tapped(turn: Turn, tap: Tapped) -> None:
         choice in turn.catalogues.languages if kind == "language" else f"{kind}:{stamp}" == turn.person.asked
     )
     live = live and (kind != "stop" or _would_lose_text(turn))
-    least = (
-        turn.state.study.settings.min_answer_seconds if turn.person.current else turn.world.min_answer_seconds
-    )
+    least = turn.study.settings.min_answer_seconds if turn.person.current else turn.world.min_answer_seconds
     if not (live and stamp.isdecimal()):
         turn.toast = turn.say("stale")
     elif not could_be_read(int(stamp) / 1000, tap.earliest, least):

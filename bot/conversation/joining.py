@@ -21,7 +21,7 @@ _MOST_CHOICES = 20
 
 
 def start(turn: Turn, link: Link) -> None:
-    turn.person = replace(turn.person, muted=False)
+    turn.unmute()
     state, current = turn.world.studies.get(link.study), turn.person.current
     if current and current.sittings:
         turn.sitting = sittings.settled(turn.sitting, returned=True)
@@ -162,7 +162,7 @@ def _switch_to(turn: Turn, enrolment: Enrolment) -> None:
 
 
 def preview(turn: Turn, state: StudyState, cell: Cell) -> None:
-    turn.person = replace(turn.person, muted=False)
+    turn.unmute()
     current = turn.person.current
     if current and current.in_sitting and not current.previewed:
         turn.tell(turn.say("finish_first"))
@@ -183,7 +183,7 @@ def leave(turn: Turn) -> None:
         drop_invitation(turn)
         return
     if turn.enrolment.in_sitting:
-        turn.sitting = sittings.interrupted(turn.sitting, turn.state.study, turn.elapsed, Cut.STOP)
+        turn.sitting = sittings.interrupted(turn.sitting, turn.study, turn.elapsed, Cut.STOP)
     elif turn.enrolment.sittings:
         turn.sitting = sittings.settled(turn.sitting, returned=False)
     turn.enrolment = status.stopped(turn.enrolment)
@@ -195,10 +195,10 @@ def end_now(turn: Turn, study: str) -> None:
     current = turn.person.current
     if not current or current.study != study or current.previewed or current.status is not Status.READING:
         return
-    earned = status.ended(current, turn.state.study).status
+    earned = status.ended(current, turn.study).status
     early = current.in_sitting or len(current.sittings) < current.quota
     if current.in_sitting:
-        stopped = sittings.interrupted(turn.sitting, turn.state.study, turn.elapsed, Cut.STOP)
+        stopped = sittings.interrupted(turn.sitting, turn.study, turn.elapsed, Cut.STOP)
         turn.sitting = replace(stopped, status=SittingStatus.ABANDONED)
     turn.sitting = sittings.settled(turn.sitting, returned=False)
     turn.enrolment = replace(turn.enrolment, status=earned, ended_early=early)

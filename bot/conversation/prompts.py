@@ -2,7 +2,7 @@
 
 from bot.conversation.admission import readable
 from bot.conversation.records import ENDINGS, Enrolment, Prompt, Sitting, Step
-from bot.conversation.sittings import is_gap, page_count
+from bot.conversation.sittings import page_count, question_at
 from bot.conversation.status import failed_too_many_checks
 from content.model.study import Study
 
@@ -23,7 +23,7 @@ def next_prompt(enrolment: Enrolment, study: Study) -> Prompt:
 
 def expects_typing(prompt: Prompt, enrolment: Enrolment, study: Study) -> bool:
     if prompt.step is Step.QUESTION:
-        return is_gap(enrolment.sittings[-1], prompt.number, study)
+        return question_at(enrolment.sittings[-1], prompt.number, study).is_typed
     return prompt.step is Step.OUTSIDE_ID or (
         prompt.step is Step.INTAKE and not study.settings.intake[prompt.number].options
     )

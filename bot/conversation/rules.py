@@ -18,13 +18,15 @@ from bot.conversation.events import (
     Tapped,
     Typed,
 )
+from bot.conversation.outgoing import Message, Priority
 from bot.conversation.outside_ids import link_of
 from bot.conversation.prompts import expects_typing
-from bot.conversation.records import Card, Cut, Person, Step
+from bot.conversation.records import Card, Cut, Person, Prompt, Step
 from bot.conversation.strays import could_be_read, is_meant_for
 from bot.conversation.timers import LIMITS, TRANSIT_SECONDS, Alarm, next_timer
 from bot.conversation.turn import Turn
 from bot.conversation.world import World
+from content.text.direction import in_direction
 
 # Long enough for a double tap to be over and for an edit to have reached the phone.
 _REPAIR_AFTER_SECONDS = 3
@@ -39,14 +41,14 @@ def respond(person: Person, event: Event, world: World) -> Turn:
     match event:
         case Tapped():
             _tapped(turn, event)
-        case Delivered():
-            _delivered(turn, event)
+        case Delivered() if turn.card and turn.card.token == event.card:
+            _arrived(turn, turn.card, event.at, event.message_id)
         case Command():
             commands.carry_out(turn, event)
         case Typed():
             _typed(turn, event)
-        case Due():
-            _timer_due(turn)
+        case Due() if (timer := next_timer(turn.person, world)) and timer.at <= event.at:
+            _on_alarm(turn, timer.alarm)
         case Downtime():
             _refund(turn, event)
         case Recovered():
@@ -66,8 +68,7 @@ def _tapped(turn: Turn, tap: Tapped) -> None:
     kind, _, value = tap.data.partition(":")
     card = turn.card
     if card and kind == card.token:
-        if turn.person.muted:
-            turn.person = replace(turn.person, muted=False)
+        turn.unmute()
         _tapped_live(turn, card, tap, value)
     elif kind == joining.JOIN:
         joining.start(turn, link_of(value))
@@ -88,7 +89,7 @@ def _tapped_live(turn: Turn, card: Card, tap: Tapped, value: str) -> None:
         turn.toast = turn.say("stale")
         turn.advance()
         return
-    if value not in map(str, range(cards.button_count(card.prompt, turn.view))):
+    if value not in map(str, range(_button_count(turn, card.prompt))):
         turn.toast = turn.say("stale")
         return
     if passed := _limit_passed(turn):
@@ -99,20 +100,23 @@ def _tapped_live(turn: Turn, card: Card, tap: Tapped, value: str) -> None:
         # The tap came ahead of this copy's receipt, and is the first news that it has arrived.
         card = _arrived(turn, card, tap.at, tap.message_id)
     shown = card.shown if tap.message_id == card.message_id else card.first_shown
-    if could_be_read(shown, tap.earliest, turn.state.study.settings.min_answer_seconds):
-        choices.choose(turn, card.prompt, int(value))
+    if could_be_read(shown, tap.earliest, turn.study.settings.min_answer_seconds):
+        choices.choose(turn, card, int(value))
     else:
         turn.toast = turn.say("too_soon")
+
+
+def _button_count(turn: Turn, prompt: Prompt) -> int:
+    # Most taps are answers, and drawing a question is the dearest part of handling one.
+    if prompt.step is Step.QUESTION:
+        extras = sittings.extra_replies(turn.sitting, turn.enrolment, turn.study)
+        return len(turn.sitting.questions[prompt.number].order) + len(extras)
+    return len(turn.content(prompt).labels)
 
 
 def _limit_passed(turn: Turn) -> Alarm | None:
     limit = next_timer(turn.person, turn.world, LIMITS)
     return limit.alarm if limit and turn.event.at > limit.at + TRANSIT_SECONDS else None
-
-
-def _delivered(turn: Turn, receipt: Delivered) -> None:
-    if turn.card and turn.card.token == receipt.card:
-        _arrived(turn, turn.card, receipt.at, receipt.message_id)
 
 
 def _arrived(turn: Turn, card: Card, at: float, message_id: int | None) -> Card:
@@ -136,12 +140,12 @@ def _typed(turn: Turn, message: Typed) -> None:
     card = turn.card
     if card:
         # /stop leaves no card, so they had blocked the bot, and are back.
-        turn.person = replace(turn.person, muted=False)
+        turn.unmute()
     if card and not turn.is_live(card):
         turn.advance()
-    elif card and _follows_a_limit(turn, card) and not turn.state.study.question_kind.has_options:
+    elif card and _follows_a_limit(turn, card) and not turn.study.question_kind.has_options:
         turn.tell(turn.say("too_late"))
-    elif not (card and expects_typing(card.prompt, turn.enrolment, turn.state.study)):
+    elif not (card and expects_typing(card.prompt, turn.enrolment, turn.study)):
         commands.hint(turn)
     elif command := commands.open_question(turn):
         # A typed "yes" is meant for that question, but only its button acts.
@@ -161,24 +165,19 @@ def _follows_a_limit(turn: Turn, card: Card) -> bool:
 
 
 def _typed_at_gap(turn: Turn, card: Card, message: Typed) -> None:
-    text, study, answers = message.text.strip(), turn.state.study, turn.sitting.answers
+    text, study, answers = message.text.strip(), turn.study, turn.sitting.answers
     gap = sittings.question_at(turn.sitting, card.prompt.number, study)
     previous = answers[-1].typed if answers else ""
     if passed := _limit_passed(turn):
-        turn.tell(turn.say("too_late"), optional=False)
+        turn.messages.append(Message(message.chat, turn.say("too_late"), priority=Priority.SITTING))
         _on_alarm(turn, passed)
     elif text and not is_meant_for(card, gap, message, previous, study.settings.min_answer_seconds):
         turn.card = replace(card, asked_again=True)
-        notice = cards.with_sentence(turn.say("typed_too_soon"), turn.view, card.prompt.number)
-        turn.tell(notice, protected=True)
+        # On a phone, the notice pushes the gap's card out of sight.
+        sentence = in_direction(gap.show(()).text, turn.sitting.cell.language)
+        turn.tell(cards.paragraphs(turn.say("typed_too_soon"), sentence), protected=True)
     else:
         choices.type_reply(turn, card.prompt, text)
-
-
-def _timer_due(turn: Turn) -> None:
-    timer = next_timer(turn.person, turn.world)
-    if timer and timer.at <= turn.event.at:
-        _on_alarm(turn, timer.alarm)
 
 
 def _on_alarm(turn: Turn, alarm: Alarm) -> None:
@@ -190,10 +189,10 @@ def _on_alarm(turn: Turn, alarm: Alarm) -> None:
                 turn.repeat(in_place=True, note=turn.say("warning", time=cards.clock_face(left)))
         case Alarm.DEADLINE:
             sitting = turn.sitting
-            turn.sitting = sittings.interrupted(sitting, turn.state.study, sitting.limit, Cut.DEADLINE)
+            turn.sitting = sittings.interrupted(sitting, turn.study, sitting.limit, Cut.DEADLINE)
             turn.advance()
         case Alarm.QUESTION_LIMIT:
-            turn.sitting = sittings.with_question_missed(turn.sitting, turn.state.study)
+            turn.sitting = sittings.with_question_missed(turn.sitting, turn.study)
             turn.advance()
         case Alarm.AWAY:
             turn.sitting = sittings.settled(turn.sitting, returned=False)

@@ -59,10 +59,6 @@ def question_at(sitting: Sitting, number: int, study: Study) -> Question:
     return next(q for q in study.questions_on(sitting.cell.text, sitting.cell.language) if q.id == id)
 
 
-def is_gap(sitting: Sitting, number: int, study: Study) -> bool:
-    return question_at(sitting, number, study).is_typed
-
-
 def in_series(sitting: Sitting, study: Study) -> bool:
     """Whether it is one of many short texts, which need no card between them. All systems are alike."""
     text, language, _ = sitting.cell
@@ -96,7 +92,7 @@ def page_count(sitting: Sitting, study: Study) -> int:
 
 def extra_replies(sitting: Sitting, enrolment: Enrolment, study: Study) -> list[Reply]:
     """The buttons after the options of the question that is to be answered now."""
-    for_a_gap = [Reply.DO_NOT_KNOW] if is_gap(sitting, len(sitting.answers), study) else []
+    for_a_gap = [Reply.DO_NOT_KNOW] if question_at(sitting, len(sitting.answers), study).is_typed else []
     if sitting.control:
         return for_a_gap
     native = enrolment.proficiency.get(sitting.cell.language) is Proficiency.NATIVE
@@ -104,70 +100,58 @@ def extra_replies(sitting: Sitting, enrolment: Enrolment, study: Study) -> list[
     return for_a_gap + [reply for reply in offered if reply in study.settings.extra_answers]
 
 
-def charged(sitting: Sitting, seconds: float) -> Sitting:
-    return replace(sitting, seconds=_total_with(sitting, seconds))
-
-
-def _total_with(sitting: Sitting, seconds: float) -> float:
-    return min(sitting.limit, sitting.seconds + seconds)
-
-
-def _charged_as_reading(sitting: Sitting, seconds: float) -> Sitting:
-    sitting = charged(sitting, seconds)
-    return replace(sitting, reading_seconds=sitting.seconds)
-
-
 def page_read(sitting: Sitting, seconds: float) -> Sitting:
-    return _unless_out_of_time(replace(_charged_as_reading(sitting, seconds), page=sitting.page + 1))
+    return _going_on(replace(sitting, page=sitting.page + 1), seconds, reading=True)
 
 
-def interrupted(sitting: Sitting, study: Study, seconds: float, cut: Cut) -> Sitting:
-    """Cut short after this long on the live card."""
-    spend = _charged_as_reading if sitting.page < page_count(sitting, study) else charged
-    return cut_short(spend(sitting, seconds), cut)
+def with_answer(sitting: Sitting, answer: Answer) -> Sitting:
+    answers = (*sitting.answers, answer)
+    done = len(answers) == len(sitting.questions)
+    return _going_on(replace(sitting, answers=answers), answer.seconds or 0, done=done)
 
 
-def with_answer(sitting: Sitting, answer: Answer, seconds: float) -> Sitting:
-    sitting = replace(sitting, seconds=_total_with(sitting, seconds), answers=(*sitting.answers, answer))
-    if len(sitting.answers) < len(sitting.questions):
-        return _unless_out_of_time(sitting)
-    if answer.reply is Reply.TIMEOUT:
-        return cut_short(sitting, Cut.QUESTION_LIMIT)
-    return replace(sitting, status=SittingStatus.FINISHED)
+def with_rating(sitting: Sitting, rating: Rating) -> Sitting:
+    """After questions the sitting has ended, so its ratings are not timed."""
+    sitting = replace(sitting, ratings=(*sitting.ratings, rating))
+    done = len(sitting.ratings) == len(sitting.scales)
+    return _going_on(sitting, rating.seconds, done=done) if sitting.running else sitting
 
 
 def with_question_missed(sitting: Sitting, study: Study) -> Sitting:
     """After a gap, the next question waits for a tap. A word still being typed would else be its answer."""
-    number = len(sitting.answers)
-    missed = Answer(sitting.questions[number].question, Reply.TIMEOUT)
-    sitting = with_answer(sitting, missed, study.settings.seconds_per_question or 0)
-    if sitting.running and is_gap(sitting, number, study):
-        return replace(sitting, cut=Cut.QUESTION_LIMIT)
-    return sitting
+    question = question_at(sitting, len(sitting.answers), study)
+    seconds = study.settings.seconds_per_question or 0
+    sitting = replace(sitting, answers=(*sitting.answers, Answer(question.id, Reply.TIMEOUT)))
+    if len(sitting.answers) == len(sitting.questions):
+        return _cut_short(_charged(sitting, seconds), Cut.QUESTION_LIMIT)
+    return _going_on(replace(sitting, cut=Cut.QUESTION_LIMIT if question.is_typed else Cut.NONE), seconds)
 
 
 def acknowledged(sitting: Sitting, seconds: float) -> Sitting:
     """The reader has tapped to go on, this long after being told that time ran out."""
-    if sitting.running:
-        return _unless_out_of_time(replace(charged(sitting, seconds), cut=Cut.NONE))
-    return replace(settled(sitting, returned=True), cut=Cut.NONE)
+    sitting = replace(sitting, cut=Cut.NONE)
+    return _going_on(sitting, seconds) if sitting.running else settled(sitting, returned=True)
 
 
-def with_rating(sitting: Sitting, rating: Rating) -> Sitting:
-    sitting = replace(sitting, ratings=(*sitting.ratings, rating))
-    if not sitting.running:
-        return sitting
-    sitting = charged(sitting, rating.seconds)
-    if len(sitting.ratings) < len(sitting.scales):
-        return _unless_out_of_time(sitting)
-    return replace(sitting, status=SittingStatus.FINISHED)
+def interrupted(sitting: Sitting, study: Study, seconds: float, cut: Cut) -> Sitting:
+    """Cut short after this long on the live card."""
+    return _cut_short(_charged(sitting, seconds, reading=sitting.page < page_count(sitting, study)), cut)
 
 
-def _unless_out_of_time(sitting: Sitting) -> Sitting:
-    return cut_short(sitting, Cut.DEADLINE) if sitting.seconds >= sitting.limit else sitting
+def _charged(sitting: Sitting, seconds: float, *, reading: bool = False) -> Sitting:
+    total = min(sitting.limit, sitting.seconds + seconds)
+    return replace(sitting, seconds=total, reading_seconds=total if reading else sitting.reading_seconds)
 
 
-def cut_short(sitting: Sitting, cut: Cut) -> Sitting:
+def _going_on(sitting: Sitting, seconds: float, *, reading: bool = False, done: bool = False) -> Sitting:
+    """After a card that took this long. `done` if that was the last one that is timed."""
+    sitting = _charged(sitting, seconds, reading=reading)
+    if done:
+        return replace(sitting, status=SittingStatus.FINISHED)
+    return _cut_short(sitting, Cut.DEADLINE) if sitting.seconds >= sitting.limit else sitting
+
+
+def _cut_short(sitting: Sitting, cut: Cut) -> Sitting:
     given = sum(answer.given for answer in sitting.answers)
     if sitting.ratings or (given and enough_answered(given, len(sitting.questions))):
         status = SittingStatus.TIMEOUT

@@ -10,8 +10,10 @@ from bot.conversation.outgoing import Button, Keyboard, Menu, Message, Priority
 from bot.conversation.prompts import expects_typing, next_prompt
 from bot.conversation.records import Card, Enrolment, Person, Prompt, Sitting, Status, Step
 from bot.conversation.sittings import in_series, part_shown
+from bot.conversation.timers import time_allowed
 from bot.conversation.world import StudyState, World
 from content.model.settings import Completion
+from content.model.study import Study
 from content.wording.catalogue import Catalogue, Catalogues
 
 # These must stay in the chat, so the next card never replaces them.
@@ -50,7 +52,7 @@ class Turn:
         old = self.sitting
         ends = old.running and not sitting.running
         if ends:
-            sitting = replace(sitting, too_fast=is_too_fast(sitting, self.enrolment, self.state.study))
+            sitting = replace(sitting, too_fast=is_too_fast(sitting, self.enrolment, self.study))
         rated = sitting.ratings != old.ratings
         enrolment = replace(self.enrolment, sittings=(*self.enrolment.sittings[:-1], sitting))
         self.enrolment = judged(enrolment, self.state) if ends or rated else enrolment
@@ -68,6 +70,10 @@ class Turn:
         return self.world.studies[self.enrolment.study]
 
     @property
+    def study(self) -> Study:
+        return self.state.study
+
+    @property
     def catalogues(self) -> Catalogues:
         return self.state.edition.catalogues if self.person.current else self.world.catalogues
 
@@ -79,9 +85,8 @@ class Turn:
     def elapsed(self) -> float:
         return self.card.elapsed(self.event.at) if self.card else 0
 
-    @property
-    def view(self) -> cards.View:
-        return cards.View(self.state, self.enrolment, self.say, self.elapsed)
+    def content(self, prompt: Prompt) -> cards.CardContent:
+        return cards.content(prompt, self.enrolment, self.state, self.say)
 
     def speaking(self, catalogues: Catalogues) -> Catalogue:
         return catalogues.pick(
@@ -89,18 +94,10 @@ class Turn:
         )
 
     def tell(
-        self,
-        text: str,
-        buttons: Keyboard = (),
-        *,
-        optional: bool = True,
-        code: str = "",
-        protected: bool = False,
-        study: str = "",
+        self, text: str, buttons: Keyboard = (), *, code: str = "", protected: bool = False, study: str = ""
     ) -> None:
         """Send a message that is not the card."""
-        priority = Priority.REPLY if optional else Priority.SITTING
-        message = Message(self.person.address, text, buttons=buttons, priority=priority, optional=optional)
+        message = Message(self.person.address, text, buttons=buttons, optional=True)
         self.messages.append(replace(message, code=code, protected=protected, study=study))
         self.bury_card()
 
@@ -109,15 +106,19 @@ class Turn:
         edits = self.event.message_id if isinstance(self.event, Tapped) else None
         self.messages.append(Message(self.person.address, text, edits=edits, optional=True, study=study))
 
+    def unmute(self) -> None:
+        if self.person.muted:
+            self.person = replace(self.person, muted=False)
+
     def bury_card(self) -> None:
         if self.card and not self.card.buried:
             self.card = replace(self.card, buried=True)
 
     def advance(self, notice: str = "") -> None:
         """Issue the next card. With a notice, it shows that and a button to try again instead."""
-        prompt = next_prompt(self.enrolment, self.state.study)
+        prompt = next_prompt(self.enrolment, self.study)
         if prompt.step is Step.END:
-            self.enrolment = status.ended(self.enrolment, self.state.study)
+            self.enrolment = status.ended(self.enrolment, self.study)
         old, edits, retires, text, quotes = self.card, None, None, None, False
         if old and old.prompt.step is not Step.END:
             tapped = self.event.message_id if isinstance(self.event, Tapped) else None
@@ -127,10 +128,7 @@ class Turn:
             if prompt != _FIRST_PAGE:
                 text = shown if self._part(old.prompt) == 1 else old.text_message
                 quotes = bool(text) and (old.quotes if edits else self._needs_quote(old, prompt))
-        if notice:
-            content = cards.CardContent("", notice, ((self.say("try_again"),),))
-        else:
-            content = cards.content(prompt, cards.View(self.state, self.enrolment, self.say))
+        content = cards.CardContent("", notice, [self.say("try_again")]) if notice else self.content(prompt)
         self.card = card = Card(
             f"{self.world.rng.getrandbits(40):010x}",
             prompt,
@@ -151,7 +149,7 @@ class Turn:
 
     def _may_replace(self, old: Card, prompt: Prompt) -> bool:
         # A code must be copied, which the protected card that it would replace does not allow.
-        coded = prompt.step is Step.END and self.state.study.settings.completion != Completion()
+        coded = prompt.step is Step.END and self.study.settings.completion != Completion()
         # No edit removes a quote, which would lead from the new text to the last one.
         misleading = old.quotes and prompt.step is Step.PAGE
         # "Do not guess" must not stand above the card that asks the control to guess.
@@ -160,11 +158,11 @@ class Turn:
 
     def _needs_quote(self, old: Card, prompt: Prompt) -> bool:
         """In a series, the questions stay right below their text."""
-        below = self._part(old.prompt) == 1 and not old.buried and in_series(self.sitting, self.state.study)
+        below = self._part(old.prompt) == 1 and not old.buried and in_series(self.sitting, self.study)
         return prompt.step in _ABOUT_THE_TEXT and not below
 
     def _part(self, prompt: Prompt) -> int | None:
-        return part_shown(self.sitting, prompt.number, self.state.study) if prompt.step is Step.PAGE else None
+        return part_shown(self.sitting, prompt.number, self.study) if prompt.step is Step.PAGE else None
 
     def repeat(self, *, in_place: bool = False, into: int | None = None, note: str = "") -> None:
         """Show the live card again. It keeps its token and stopwatch, so either copy's buttons work.
@@ -173,39 +171,40 @@ class Turn:
         A note goes inside the card. As a message of its own, it would move the buttons under a finger.
         """
         card = self.card
-        content = cards.content(card.prompt, self.view) if card and self.is_live(card) else None
+        content = self.content(card.prompt) if card and self.is_live(card) else None
         # Consent in other words is another card, so that a tap says which words were agreed to.
         if card is None or content is None or card.wording not in ("", content.wording):
             self.bury_card()
             self.advance()
             return
-        content = replace(content, text=cards.paragraphs(content.text, note))
-        message = replace(self._message(card, content), optional=not note)
+        content = content._replace(text=cards.paragraphs(content.text, note))
         if in_place:
-            self.messages.append(replace(message, edits=card.message_id))
+            message = self._message(card, content, card.message_id, None)
         else:
-            quotes = card.text_message if card.prompt.step in _ABOUT_THE_TEXT else None
-            self.messages.append(replace(message, edits=into, retires=card.message_id, quotes=quotes))
+            quoting = replace(card, quotes=card.prompt.step in _ABOUT_THE_TEXT)
+            message = self._message(quoting, content, into, card.message_id)
             self.bury_card()
+        self.messages.append(replace(message, optional=not note))
 
     def is_live(self, card: Card) -> bool:
         """False where the study was edited under a card, which may then no longer mean what it says."""
         if card.prompt.step is Step.CONSENT and not card.wording:
             return False
         unchanged = bool(self.enrolment.sittings) or card.version == self.state.edition.version
-        return unchanged and card.prompt == next_prompt(self.enrolment, self.state.study)
+        return unchanged and card.prompt == next_prompt(self.enrolment, self.study)
 
     def _message(
-        self, card: Card, content: cards.CardContent, edits: int | None = None, retires: int | None = None
+        self, card: Card, content: cards.CardContent, edits: int | None, retires: int | None
     ) -> Message:
-        places = count()
-        buttons = tuple(
-            tuple(Button(label, f"{card.token}:{next(places)}") for label in row) for row in content.rows
-        )
+        places, rows = count(), filter(None, [content.letters, *([label] for label in content.labels)])
+        buttons = tuple(tuple(Button(label, f"{card.token}:{next(places)}") for label in row) for row in rows)
+        allowed, countdown = time_allowed(card, self.enrolment, self.world), ""
+        if allowed is not None and card.prompt.step in (Step.PAGE, *_ABOUT_THE_TEXT):
+            countdown = f" · {self.say('time_left', time=cards.clock_face(allowed - self.elapsed))}"
         return Message(
             self.person.address,
             content.text,
-            content.heading,
+            content.heading + countdown,
             buttons,
             self._priority(card.prompt),
             card.token,
@@ -214,8 +213,8 @@ class Turn:
             # No edit can protect a message, and any card between texts may be edited into a page.
             protected=bool(self.enrolment.sittings) and card.prompt.step is not Step.END,
             code=content.code,
-            typing=expects_typing(card.prompt, self.enrolment, self.state.study),
-            countdown=content.countdown,
+            typing=expects_typing(card.prompt, self.enrolment, self.study),
+            countdown=countdown,
             quotes=card.text_message if card.quotes else None,
             part=self._part(card.prompt),
         )
