@@ -11,6 +11,7 @@ from bot.channels.telegram.channel import Unreachable, connect_telegram
 from bot.channels.telegram.updates import address_of
 from bot.channels.web.channel import Web, open_port
 from bot.channels.web.reach import for_the_room
+from bot.conversation.outgoing import Queued
 from bot.research import access, lifecycle, revising, router
 from bot.research.context import Context
 from bot.research.jobs import keep_working
@@ -57,25 +58,20 @@ async def serve(
     announce: Callable[[str], object] = log.info,
 ) -> None:
     """Run until `stop` is set. `announce` gets what the person who started the bot should read."""
-    stop = stop or asyncio.Event()
+    stop, database, site = stop or asyncio.Event(), options.database, options.web
     async with AsyncExitStack() as stack:
-        guard.refuse_second_database(options.database, options.link_notes)
-        stack.enter_context(files.owned(options.database))
+        guard.refuse_second_database(database, options.link_notes)
+        stack.enter_context(files.owned(database))
         clock, incidents = Clock(), Incidents()
-        channels: list[Channel] = []
-        web = None
-        if options.web:
-            web = options.web_channel(
-                options.web, stack.enter_context(open_port(options.web)), clock, incidents
-            )
-            channels.append(web)
+        web = site and options.web_channel(site, stack.enter_context(open_port(site)), clock, incidents)
+        channels: list[Channel] = [web] if web else []
         late = None
         # Telegram closes after the dispatchers, which still send through it, even if it connects late.
         connected = await stack.enter_async_context(AsyncExitStack())
         if options.token:
             telegram = asyncio.create_task(_connect_telegram(connected, options, clock, incidents))
             stack.push_async_callback(_cancel, telegram)
-            patience = _TELEGRAM_SECONDS if options.web else None
+            patience = _TELEGRAM_SECONDS if web else None
             await run_together(stop.wait(), asyncio.wait([telegram], timeout=patience))
             if stop.is_set():
                 return
@@ -84,11 +80,11 @@ async def serve(
             else:
                 late = telegram
 
-        if not options.database.exists():
-            log.info("Making a new database, %s", options.database.resolve())
-        files.migrate(options.database)
-        db, watch = await stack.enter_async_context(guard.guarded(options.database))
-        guard.note_database(options.database, options.link_notes)
+        if not database.exists():
+            log.info("Making a new database, %s", database.resolve())
+        files.migrate(database)
+        db, watch = await stack.enter_async_context(guard.guarded(database))
+        guard.note_database(database, options.link_notes)
         bookmark = None
         if options.link_notes:
             bookmark = guard.Bookmark(db, options.link_notes[0].parent, await people.reader_key(db))
@@ -97,14 +93,14 @@ async def serve(
         heartbeat = await polls.heartbeat(db)
         clock.resume(heartbeat)
         engine = Engine(db, clock)
+        await engine.resume()
         research = ResearchSide(router.takes, router.do_chores, router.report_outage, router.remove_erased)
-        dispatchers = [Dispatcher(engine, channel, research, incidents) for channel in channels]
-        for dispatcher in dispatchers:
+
+        async def add(channel: Channel) -> Dispatcher:
+            dispatcher = Dispatcher(engine, channel, research, incidents)
             stack.push_async_callback(dispatcher.finish, _SHUTDOWN_SECONDS)
-        for line in await _prepare(engine, channels, options, studies):
-            announce(line)
-        if web and options.web and options.web.public_url:
-            stack.push_async_callback(_cancel, asyncio.create_task(web.link_check.run(announce)))
+            await engine.add(channel)
+            return dispatcher
 
         async def run(channel: Channel, dispatcher: Dispatcher) -> None:
             listening = channel.listen(dispatcher, heartbeat.last_polls.get(channel.name))
@@ -115,20 +111,21 @@ async def serve(
         async def run_late(connecting: asyncio.Task[Channel]) -> None:
             announce("Telegram has not answered yet. The web link works meanwhile.")
             channel = await connecting
-            await engine.add(channel)
-            dispatcher = Dispatcher(engine, channel, research, incidents)
-            stack.push_async_callback(dispatcher.finish, _SHUTDOWN_SECONDS)
+            dispatcher = await add(channel)
             announce(f"Running as {channel.title} too. /link gives its links.")
             await run(channel, dispatcher)
 
+        dispatchers = [await add(channel) for channel in channels]
+        for line in await _prepare(engine, options, studies):
+            announce(line)
+        if web and site and site.public_url:
+            stack.push_async_callback(_cancel, asyncio.create_task(web.link_check.run(announce)))
         await run_together(
             stop.wait(),
             *map(run, channels, dispatchers),
             *([_beside_the_web(run_late(late))] if late else []),
-            _despite_bugs("run a job", lambda: keep_working(engine, options.database, incidents), incidents),
-            _despite_bugs(
-                "finish an erasure", lambda: keep_erasing(engine, options.database, incidents), incidents
-            ),
+            _despite_bugs("run a job", lambda: keep_working(engine, database, incidents), incidents),
+            _despite_bugs("finish an erasure", lambda: keep_erasing(engine, database, incidents), incidents),
             _keep_watching(engine, watch, bookmark),
             _keep_warning(engine, incidents),
         )
@@ -162,17 +159,13 @@ async def _cancel(task: asyncio.Task[object]) -> None:
     await asyncio.gather(task, return_exceptions=True)
 
 
-async def _prepare(
-    engine: Engine, channels: Sequence[Channel], options: Options, named: Sequence[Study]
-) -> list[str]:
+async def _prepare(engine: Engine, options: Options, named: Sequence[Study]) -> list[str]:
     """All of it is stored, or none."""
+    channels = engine.channels.values()
     try:
-        await engine.resume()
-        for channel in channels:
-            await engine.add(channel)
         async with engine.transaction() as tx:
             context = Context(tx)
-            titles = " and ".join(channel.title for channel in engine.channels.values())
+            titles = " and ".join(channel.title for channel in channels)
             lines = [f"Running as {titles}, with the database {options.database}."]
             for study in named:
                 lines += await _take(context, study, update=options.update)
@@ -211,9 +204,12 @@ async def _keep_watching(engine: Engine, watch: guard.Guard, bookmark: guard.Boo
 
 
 async def _keep_warning(engine: Engine, incidents: Incidents) -> None:
+    """With no transaction, since the trouble may be that nothing can be stored."""
     while True:
         text = say("recurring", error=await incidents.recurring.get())
-        engine.warn([one for chat in engine.researchers for one in messages(chat, text)])
+        for chat in engine.researchers:
+            if channel := engine.channels.get(chat.channel):
+                channel.send([Queued(0, one) for one in messages(chat, text)])
 
 
 async def _despite_bugs(doing: str, work: Callable[[], Awaitable[None]], incidents: Incidents) -> None:

@@ -23,6 +23,10 @@ from bot.store.connection import Database
 _PEOPLE_IN_MEMORY = 8000
 
 
+def _for_channel(channel: Channel, queued: Iterable[Queued]) -> list[Queued]:
+    return [one for one in queued if one.item.chat.channel == channel.name]
+
+
 class Engine:
     """Holds in memory a copy of what the rules need; after a failed transaction it reads that again."""
 
@@ -54,15 +58,8 @@ class Engine:
         """Until then, its messages wait in the outbox."""
         async with self.lock:
             await channel.open(self)
-            channel.send(
-                [one for one in await outbox.unsent(self.db) if one.item.chat.channel == channel.name]
-            )
+            channel.send(_for_channel(channel, await outbox.unsent(self.db)))
             self.channels[channel.name] = channel
-
-    def warn(self, messages: Sequence[Message]) -> None:
-        """These need no transaction, since the trouble may be that nothing can be stored."""
-        for name, channel in self.channels.items():
-            channel.send([Queued(0, one) for one in messages if one.chat.channel == name])
 
     async def load_people(self, addresses: Sequence[Address]) -> dict[Address, Person]:
         """As they are stored."""
@@ -94,14 +91,10 @@ class Engine:
                 self.world.wall = self.clock.believed_wall()
                 yield tx
                 await tx.store_people()
-                by_channel: defaultdict[str, list[Queued]] = defaultdict(list)
-                for one in tx.queued:
-                    by_channel[one.item.chat.channel].append(one)
-                deliveries = [
-                    await one.store(tx, by_channel.pop(name, ())) for name, one in self.channels.items()
-                ]
-                for of_channel_that_is_off in by_channel.values():
-                    await outbox.queue(self.db, of_channel_that_is_off)
+                channels = self.channels
+                deliveries = [await one.store(tx, _for_channel(one, tx.queued)) for one in channels.values()]
+                # The messages of a channel that is off wait in the outbox.
+                await outbox.queue(self.db, (q for q in tx.queued if q.item.chat.channel not in channels))
                 heartbeat = polls.Heartbeat(self.clock.now(), self.clock.wall(), tx.last_polls)
                 await polls.save_heartbeat(self.db, heartbeat)
             self._stale = False

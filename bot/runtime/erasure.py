@@ -19,16 +19,14 @@ async def keep_erasing(engine: Engine, database: Path, incidents: Incidents) -> 
     while True:
         engine.erasure_wanted.clear()
         try:
-            pause = await _erase(engine, database)
+            await asyncio.sleep(await _erase(engine, database))
+            retry = _RETRY_SECONDS
+            await engine.erasure_wanted.wait()
         except StoreUnavailable as error:
             incidents.note(f"Could not finish an erasure yet: {error}")
             # A rewrite that runs out of disk space holds up everyone as long as one that succeeds.
             await asyncio.sleep(retry)
             retry = min(2 * retry, _LONGEST_RETRY_SECONDS)
-            continue
-        retry = _RETRY_SECONDS
-        await asyncio.sleep(pause)
-        await engine.erasure_wanted.wait()
 
 
 async def _erase(engine: Engine, database: Path) -> float:

@@ -37,13 +37,13 @@ class Incidents:
         self._counts: Counter[str] = Counter()
         self.recurring: asyncio.Queue[str] = asyncio.Queue()
 
-    def note(self, what: str) -> None:
+    def note(self, what: str, level: int = logging.WARNING) -> None:
         self._counts[what] += 1
         count = self._counts[what]
         # The 1st, 2nd, 4th, 8th... so that a lasting fault cannot fill the disk with its log.
         if count.bit_count() == 1:
-            log.warning("%s%s", what, f" ({count} times)" if count > 1 else "")
-        if count == RECURRING:
+            log.log(level, "%s%s", what, f" ({count} times)" if count > 1 else "")
+        if count == RECURRING and level >= logging.WARNING:
             self.recurring.put_nowait(what)
 
     def note_bug(self, doing: str, error: BaseException) -> None:

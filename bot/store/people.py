@@ -64,7 +64,7 @@ async def load(db: Database, key: bytes, addresses: Collection[Address]) -> list
         found[readers[reader]]["withdrawn"].append(study)
     sql = """SELECT people.* FROM json_each(?) CROSS JOIN people
         ON channel = json_extract(value, '$[0]') AND address = json_extract(value, '$[1]')"""
-    rows = {row["id"]: row | {"enrolments": []} for row in await db.records(sql, json_array(addresses))}
+    rows = {row["id"]: dict(row, enrolments=[]) for row in await db.records(sql, json_array(addresses))}
     for person, enrolment in await enrolments.load(db, "person", rows) if rows else ():
         rows[person]["enrolments"].append(enrolment)
     for row in rows.values():

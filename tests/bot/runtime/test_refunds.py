@@ -16,14 +16,13 @@ def test_downtimes_that_touch_are_paid_as_one_and_the_oldest_first():
     owed.add([EARLY], Span(0, 1))
     owed.add([LATE, EARLY], Span(1, 2))
     owed.add([LATE, EARLY], Span(5, 6))
-    assert owed.since == 0
-    assert spans(owed.take_oldest(1)) == [(EARLY, 0, 2), (EARLY, 5, 6)]
-    assert owed.since == 1
+    assert list(owed) == [EARLY, LATE]
+    assert spans(owed.take([EARLY])) == [(EARLY, 0, 2), (EARLY, 5, 6)]
     assert spans(owed.take([LATE, LATE, EARLY])) == [(LATE, 1, 2), (LATE, 5, 6)]
-    assert owed.since is None
+    assert not owed
 
 
 def test_a_failed_transaction_pays_nothing():
     owed = PendingRefunds()
     owed.add([EARLY], Span(0, 1))
-    assert owed.copy().take([EARLY]) == owed.take([EARLY]) != []
+    assert PendingRefunds(owed).take([EARLY]) == owed.take([EARLY]) != []

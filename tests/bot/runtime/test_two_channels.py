@@ -86,6 +86,21 @@ async def test_an_outage_is_refunded_only_on_its_own_channel(reading):
     assert (await polls.heartbeat(db)).last_polls == {"post": 60, "radio": 0}
 
 
+async def test_a_reader_who_cannot_be_stored_holds_up_no_other_readers_deadline(reading):
+    db, post, _ = reading
+    post.account = Account(Address("post", "second"))
+    await post.begin_reading()
+    await db.run(
+        """CREATE TRIGGER faulty BEFORE INSERT ON people WHEN new.address = 'second'
+        BEGIN SELECT raise(ABORT, 'no'); END"""
+    )
+
+    for now in (290, 400):
+        await post.inbox.apply(Batch(now, received_until=now))
+
+    assert sorted(row[:2] for row in await sittings(db)) == [("post", 0), ("post", 1), ("radio", 1)]
+
+
 async def test_a_deadline_waits_for_the_readers_own_channel_and_for_no_other(reading):
     db, _, radio = reading
 
