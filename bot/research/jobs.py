@@ -1,6 +1,7 @@
 """Slow work, done one job at a time in another process so that no participant waits for it."""
 
 import asyncio
+import io
 import pickle
 import sys
 from collections.abc import Awaitable, Callable
@@ -8,9 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from bot.conversation.events import UNADDRESSED
-from bot.conversation.outgoing import NOBODY, Holding, Message
+from bot.conversation.outgoing import NOBODY, Attachment, Holding, Message, Priority
 from bot.research import racing
 from bot.research.context import Context, Request
 from bot.research.deletions import SAVEABLE
@@ -25,6 +27,8 @@ from bot.store.tasks import QUEUES, Job, JobKind
 _LONGEST_JOB_SECONDS = 15 * 60
 _WORKER_TRIES = 2
 _PAUSE_SECONDS = 1
+_ZIPPED_ABOVE = 20_000_000
+_LARGEST_UPLOAD = 50_000_000
 # What any other kind of job sends is taken to hold the data of its study's readers.
 _WITHOUT_READERS = {JobKind(name) for name in ("status", "look", "check", "new", "edit", "draft", "gaps")}
 
@@ -45,6 +49,22 @@ class Outcome(NamedTuple):
 
 def saying(text: str, *files: Message, heading: str = "") -> Outcome:
     return Outcome([*messages(UNADDRESSED, text, heading), *files])
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def file_message(name: str, content: bytes, caption: str = "") -> Message:
+    if len(content) > _ZIPPED_ABOVE and not name.endswith(".zip"):
+        name, content = f"{name}.zip", zipped({name: content})
+    if len(content) > _LARGEST_UPLOAD:
+        return messages(UNADDRESSED, say("too_large", name=name))[0]
+    return Message(UNADDRESSED, caption, priority=Priority.RESEARCH, attachment=Attachment(name, content))
 
 
 def failure(job: Job, cause: str) -> Outcome:

@@ -10,13 +10,12 @@ from bot.conversation.outgoing import Button, Keyboard
 from bot.conversation.world import StudyState
 from bot.research import orders
 from bot.research.context import AwaitingTap, Request
-from bot.research.wording import button, say
+from bot.research.wording import button, refusal, say
 from bot.results.review import Reviewer
 from bot.store.connection import Database
 from bot.store.researchers import ASK_MODEL
 from bot.store.tasks import Job, JobKind
 from content.model.study import writer_name
-from content.problems import Refusal
 from content.questions.review import Judgement, Review, WrongAnswer
 
 # Words of the buttons' command lines, each followed by an answer's mark. A button holds only 64 bytes.
@@ -46,7 +45,7 @@ async def review(request: Request) -> None:
         _show(request, reviewer, found.judgements, next(iter(found.waiting), None), intro=say("review_intro"))
         return
     if not request.tapped or action not in (_ACCEPT, _REJECT, _UNDO):
-        raise Refusal(say("review_form"))
+        raise refusal("review_form")
     answer = await reviewer.find(mark)
     last = None
     if answer is None:
@@ -69,7 +68,7 @@ async def _order(request: Request, state: StudyState, *, by_model: bool) -> None
     if by_model:
         model = writer_name(model)
         if not (model or os.environ.get("MATURA_MODEL_URL")):
-            raise Refusal(say("review_model_name"))
+            raise refusal("review_model_name")
         await request.log(ASK_MODEL, state.name, model)
     job = Job(JobKind.REVIEW, (request.chat,), state.name, words=(model,) if by_model else ())
     await orders.order(request, job)
@@ -80,10 +79,10 @@ def _study(request: Request) -> StudyState:
     states = request.tx.world.studies.values()
     with_gaps = {state.name for state in states if state.study.question_kind.needs_review}
     if not (with_gaps or request.words):
-        raise Refusal(say("review_none_has_gaps"))
+        raise refusal("review_none_has_gaps")
     state = request.study(takes_more=lambda word: word.lower() in _WAYS, fits=lambda s: s.name in with_gaps)
     if state.name not in with_gaps:
-        raise Refusal(say("review_no_gaps", study=state.name))
+        raise refusal("review_no_gaps", study=state.name)
     return state
 
 
@@ -129,7 +128,7 @@ def _show(
 def _offer_to_take_back(request: Request, state: StudyState, found: Review, name: str) -> AwaitingTap:
     answers = found.judged(accepted=_LISTS[name])
     if not answers:
-        raise Refusal(say(f"review_none_{name}", study=state.name))
+        raise refusal(f"review_none_{name}", study=state.name)
     labels = {one.mark: say("review_entry", word=one.word, missing=one.gap.key) for one in answers}
     options = [button(label, request.command, state.name, _UNDO, mark) for mark, label in labels.items()]
     return request.ask(say(f"review_pick_{name}"), options, state.name, name)

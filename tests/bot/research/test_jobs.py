@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.channels.telegram import channel
-from bot.research import jobs, worker
+from bot.research import jobs
 from bot.research.jobs import WorkOrder, in_another_process
 from bot.research.wording import messages, say
 from bot.simulator import Fault
@@ -121,9 +121,9 @@ async def test_a_download_is_tried_again(lab, monkeypatch):
 
 async def test_a_large_file_is_zipped_and_one_too_large_is_named(lab, monkeypatch):
     await lab.start(quick_study())
-    monkeypatch.setattr(worker, "_ZIPPED_ABOVE", 1000)
+    monkeypatch.setattr(jobs, "_ZIPPED_ABOVE", 1000)
     assert "codebook.csv.zip" in files_of(await lab.send("/export"))
-    monkeypatch.setattr(worker, "_LARGEST_UPLOAD", 1000)
+    monkeypatch.setattr(jobs, "_LARGEST_UPLOAD", 1000)
     assert say("too_large", name="codebook.csv.zip") in await lab.ask("/export")
 
 

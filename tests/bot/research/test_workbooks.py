@@ -5,9 +5,9 @@ import io
 import openpyxl
 import pytest
 
+from bot.research.authoring import as_workbook
 from bot.research.orders import TEMPLATES
 from bot.research.wording import say
-from bot.research.worker import as_workbook
 from content.examples import example_folders
 from content.loading import require_study
 from content.problems import Refusal

@@ -45,8 +45,8 @@ async def test_everything_that_names_a_chat_is_carried_over(tmp_path, monkeypatc
         assert await outbox.unsent(db) == [(1, Message(GROUP, "Hi", fallback_chat=ANN))]
         assert await erasures.take_confirmations(db, 1) == [Menu(ANN, ())]
         (_, job), (_, status) = (
-            await tasks.next_job(db, tasks.Queue.OTHERS),
-            await tasks.next_job(db, tasks.Queue.STATUSES),
+            await tasks.next_job(db, tasks.QUEUES[-1]),
+            await tasks.next_job(db, tasks.QUEUES[0]),
         )
         assert (job.chats, job.routes) == ((ANN, GROUP), (Route(GROUP, 4, ANN), Route(GROUP)))
         assert (status.chats, status.routes) == ((ANN,), ())

@@ -73,7 +73,7 @@ def test_schema_1_readers_turned_away_at_a_high_enough_level_had_met_the_texts(t
         "screened_out",
         "already_read",
     ]
-    assert rows.sittings["refunded"].isna().all()
+    assert rows.sittings["refunded_seconds"].isna().all()
 
 
 async def test_forget_leaves_no_byte_of_an_id_that_an_earlier_release_stored(tmp_path, monkeypatch):
