@@ -17,9 +17,8 @@ from analysis.data.long_table import converted
 from analysis.formatting.names import listed
 from content.model.study import Cell, Study
 from content.problems import Refusal
-from content.tables.files import InputFile, top_files, zip_entries
-from content.tables.header import TableSpec
-from content.tables.reader import MAX_BYTES, MAX_ROWS, find_table, raw_tables_in
+from content.tables.files import InputFile, folder_files, zip_entries
+from content.tables.reader import MAX_BYTES, MAX_ROWS, TableSpec, find_table, raw_tables_in
 
 _OF_A_SITTING = ["sitting", "participant", *scoring.CELL, "kind"]
 _ALONE = "make the export again, or move answers.csv to another folder to analyse it alone"
@@ -31,7 +30,7 @@ def export_at(path: Path, study: Study | None) -> Dataset | Path:
         return _read_export(zip_entries(InputFile.at(path), MAX_BYTES), study)
     table = path / "answers.csv" if path.is_dir() else path
     if table.name.lower() == "answers.csv" and table.with_name(MANIFEST).is_file():
-        return _read_export(top_files(table.parent), study)
+        return _read_export(folder_files(table.parent, ()), study)
     return table
 
 

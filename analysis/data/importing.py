@@ -14,8 +14,7 @@ from analysis.data.responses import dataset_from_responses, require_texts
 from analysis.data.survey import read_survey
 from content.model.study import Study
 from content.problems import Refusal, Unreadable
-from content.tables.header import RawTable, TableSpec, find_header
-from content.tables.reader import MAX_ROWS, find_table
+from content.tables.reader import MAX_ROWS, RawTable, TableSpec, find_header, find_table
 
 _RATED = ("scale", "rating", *SCALES)
 _ANY_LAYOUT = TableSpec(WHO, ("question", "correct", "key", *_RATED))

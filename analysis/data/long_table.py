@@ -21,8 +21,7 @@ from content.model.study import NO_TEXT
 from content.problems import Refusal, Unreadable, refuse_all
 from content.questions.kinds import GAP_FILLING
 from content.tables.files import InputFile
-from content.tables.header import RawTable, TableSpec
-from content.tables.reader import MAX_BYTES, InputTable, raw_tables_in
+from content.tables.reader import MAX_BYTES, InputTable, RawTable, TableSpec, raw_tables_in
 from content.text.names import normalise, normalise_loosely
 from content.text.phrases import quoted
 from content.writing.formulas import unescape_formula

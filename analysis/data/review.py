@@ -19,8 +19,7 @@ from analysis.data.long_table import Table, raw_tables_of, refuse
 from content.problems import Refusal
 from content.questions.gap import Gap
 from content.questions.review import Judgement, Review, mark_of, wrong_answers
-from content.tables.header import TableSpec, find_header
-from content.tables.reader import MAX_ROWS, InputTable, find_table
+from content.tables.reader import MAX_ROWS, InputTable, TableSpec, find_header, find_table
 from content.text.names import normalise
 from content.text.phrases import counted, quoted
 from content.writing.formulas import unescape_formula

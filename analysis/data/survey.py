@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice, zip_longest
@@ -19,7 +18,7 @@ from content.model.study import NO_TEXT, Study
 from content.problems import Refusal, Unreadable
 from content.questions.multiple_choice import MultipleChoice
 from content.questions.question import Question
-from content.tables.header import HEADER_WITHIN, RawTable, column_letter
+from content.tables.reader import RawTable, column_letter
 from content.text.cleaning import clean
 from content.text.names import normalise, normalise_loosely
 from content.text.phrases import counted, first_few, nearest, quoted, suggestion
@@ -218,11 +217,7 @@ def read_survey(
 
 def _find_header(raw: RawTable, headings: Headings, needs_questions: bool) -> tuple[int, int, int] | None:
     """How many columns the header names, and its first and last row, from 0."""
-    top: list[list[str]] = []
-    # A wrong separator can make the quotes look broken.
-    with suppress(*(() if raw.sheet else (Unreadable,))):
-        for cells in islice(raw.rows(), HEADER_WITHIN):
-            top.append(list(map(clean, cells)))
+    top = [list(map(clean, cells)) for cells in raw.head()]
     for first, cells in enumerate(top):
         last = first + 1 if _has_wording_row(top[first : first + 3], headings) else first
         asked = (one for column in _columns(top[first : last + 1], []) for one in headings.meanings(column))

@@ -17,8 +17,7 @@ from content.reading.headings import own_letters
 from content.reading.inputs import Inputs, record_home
 from content.tables.encodings import encoding_of
 from content.tables.files import InputFile, named_entries
-from content.tables.header import RawTable, TableSpec
-from content.tables.reader import InputTable, find_table, raw_tables_in
+from content.tables.reader import InputTable, RawTable, TableSpec, find_table, raw_tables_in
 from content.text.cleaning import clean
 from content.writing.formulas import starts_like_formula
 from content.writing.replacing import replacing

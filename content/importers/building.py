@@ -108,9 +108,7 @@ def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting, notes:
         return ImportResult(notes, [])
     name, steps = quoted_for_shell(out), []
     if source or reference or settings:
-        steps.append(
-            f"Next, have a language model find where the translations differ:\n  matura draft {name}"
-        )
+        steps += ["Next, have a language model find where the translations differ:", f"  matura draft {name}"]
     else:
         notes.append(f"There is no source, and a model needs one to draft questions. {how_to_name_source()}")
     steps.append(f"Or write your own questions in {to_fill_in}.")
@@ -222,10 +220,8 @@ def _table_to_fill_in(folder: Path) -> Path | None:
     """The questions table, if it has only empty rows and the study has no gaps."""
     tables = _table_files(folder)
     with suppress(Unreadable):
-        if "gaps" not in tables and not any(
-            read_table(tables["questions"], specs.QUESTIONS).columns["question"]
-        ):
-            return tables["questions"]
+        asked = "gaps" in tables or any(read_table(tables["questions"], specs.QUESTIONS).columns["question"])
+        return None if asked else tables["questions"]
     return None
 
 

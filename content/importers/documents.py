@@ -26,8 +26,7 @@ from content.problems import Unreadable
 from content.reading.inputs import TABLE_SUFFIXES
 from content.tables.encodings import shared_encoding
 from content.tables.files import InputFile, folder_files, refuse_above, zip_entries
-from content.tables.header import TableSpec, find_header
-from content.tables.reader import find_table, raw_tables_in
+from content.tables.reader import TableSpec, find_header, find_table, raw_tables_in
 from content.text.cleaning import one_line
 from content.text.languages import is_language
 from content.text.names import Spellings, normalise, normalise_heading, normalise_loosely

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,8 +15,7 @@ from content.importers.options import SOURCE
 from content.problems import Refusal, Unreadable
 from content.tables.encodings import decode
 from content.tables.files import InputFile
-from content.tables.header import HEADER_WITHIN, TableSpec
-from content.tables.reader import read_table
+from content.tables.reader import HEADER_WITHIN, TableSpec, read_table
 from content.text.cleaning import clean, one_line
 from content.text.names import Spellings, normalise
 from content.text.phrases import counted, quoted
@@ -162,19 +162,14 @@ def text_ids(files: dict[str, LineFile], ids: LineFile | None, each_line: bool) 
                     "ends there. Give --source or --docs, or realign the files."
                 )
     # WMT's first line is a canary string, which belongs to no text.
-    has_canary = any(
-        line.lower().startswith("canary guid") for one in files.values() for line in one.lines[:1]
-    )
+    has_canary = any(file.lines[0].lower().startswith("canary guid") for file in files.values() if file.lines)
     if ids:
         return without_canary(ids.lines[: len(filled)], has_canary)
     if has_canary:
         filled[0] = False
-    found, number = [], 0
-    for position, is_filled in enumerate(filled):
-        if is_filled and (each_line or position == 0 or not filled[position - 1]):
-            number += 1
-        found.append(str(number) if is_filled else "")
-    return found
+    starts = [is_filled and (each_line or not above) for above, is_filled in pairwise([False, *filled])]
+    numbers = accumulate(map(int, starts))
+    return [str(number) if is_filled else "" for number, is_filled in zip(numbers, filled, strict=True)]
 
 
 def without_canary(ids: Sequence[str], has_canary: bool = False) -> list[str]:

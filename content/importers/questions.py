@@ -64,6 +64,7 @@ def import_questions(path: Path, study_path: Path, text: str, language: str = ""
     present = study.questions_on(text, language)
     file, problems = InputFile.at(path), ProblemList()
     notes: list[str] = []
+    marks: Mapping[str, str] = {}
     if file.suffix in TABLE_SUFFIXES:
         table = find_table(raw_tables_in(file), _QUIZ)
         if table.guess:
@@ -71,11 +72,22 @@ def import_questions(path: Path, study_path: Path, text: str, language: str = ""
         check_unread_columns(table, problems)
         questions, marks = list(table.records()), heading_marks(table)
     else:
-        questions, marks = (
-            _moodle_rows(read_text(file.read(), file.name, notes), file.name, language, notes),
-            {},
-        )
-    new = list(_new_rows(questions, marks, study, text, language, problems))
+        questions = _moodle_rows(read_text(file.read(), file.name, notes), file.name, language, notes)
+    answers = {frozenset(map(one_line, old.lines)): one_line(old.right_answer) for old in present}
+    new = []
+    for where, row in questions:
+        try:
+            _check_row(row, text)
+            options, key = options_and_key(row, language, marks)
+        except ValueError as error:
+            problems.error(where, str(error))
+            continue
+        lines, answer = frozenset(map(one_line, (row["question"], *options))), one_line(options[key])
+        if lines not in answers:
+            # The options stay as typed, since their labels are removed when the study is read.
+            new.append(row | {"text": text, "answer": list(filter(row.get, LETTERS))[key]})
+        if (old := answers.setdefault(lines, answer)) != answer:
+            problems.error(where, f"the text already has this question, answered {quoted(old)}; keep one")
     refuse_all([(error.where, error.message) for error in problems.errors])
     if not questions:
         raise Refusal("\n".join([f"{file.name} has no question to add.", *notes]))
@@ -110,33 +122,11 @@ def _language(asked: str, text: str, study: Study) -> str:
     )
 
 
-def _new_rows(
-    questions: list[_Record],
-    marks: Mapping[str, str],
-    study: Study,
-    text: str,
-    language: str,
-    problems: ProblemList,
-) -> Iterator[dict[str, str]]:
-    """The options stay as typed, since their labels are removed when the study is read."""
-    present = study.questions_on(text, language)
-    answers = {frozenset(map(one_line, old.lines)): one_line(old.right_answer) for old in present}
-    for where, row in questions:
-        try:
-            if normalise(about := row.pop("text", "") or text) != normalise(text):
-                raise ValueError(f"is about the text {quoted(about)}, but --text is {quoted(text)}")
-            if not row["question"]:
-                raise ValueError("the question is empty; fill it in")
-            options, key = options_and_key(row, language, marks)
-            lines, answer = frozenset(map(one_line, (row["question"], *options))), one_line(options[key])
-            if lines not in answers:
-                yield row | {"answer": list(filter(row.get, LETTERS))[key]}
-            if (old := answers.setdefault(lines, answer)) != answer:
-                raise ValueError(
-                    f"the text already has this question, with the answer {quoted(old)}; keep one"
-                )
-        except ValueError as error:
-            problems.error(where, str(error))
+def _check_row(row: Mapping[str, str], text: str) -> None:
+    if normalise(row.get("text") or text) != normalise(text):
+        raise ValueError(f"is about the text {quoted(row['text'])}, but --text is {quoted(text)}")
+    if not row["question"]:
+        raise ValueError("the question is empty; fill it in")
 
 
 def _free_ids(present: Sequence[Question]) -> Iterator[str]:

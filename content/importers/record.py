@@ -76,17 +76,13 @@ class ImportRecord(Frozen):
 
 
 def files_to_keep(record: ImportRecord, corpus: Corpus) -> dict[str, bytes]:
-    *_, translation = corpus.translations.values()
-    ids = ["canary", *corpus.ids[1:]] if translation.lines[0] and not corpus.ids[0] else corpus.ids
-    files = {
-        DOCUMENTS: LineFile("", ids),
-        _SOURCE_LINES: corpus.files.get(SOURCE),
-        _TRANSLATED_LINES: translation,
-    }
+    translation = [*corpus.translations.values()][-1].lines
+    ids = ["canary", *corpus.ids[1:]] if translation[0] and not corpus.ids[0] else corpus.ids
+    source = corpus.files[SOURCE].lines if SOURCE in corpus.files else ()
     return {RECORD_FILE: f"{record.model_dump_json(indent=1)}\n".encode()} | {
-        name: "".join(f"{one_line(line)}\n" for line in file.lines).encode()
-        for name, file in files.items()
-        if file and any(file.lines)
+        name: "".join(f"{one_line(line)}\n" for line in lines).encode()
+        for name, lines in ((DOCUMENTS, ids), (_SOURCE_LINES, source), (_TRANSLATED_LINES, translation))
+        if any(lines)
     }
 
 

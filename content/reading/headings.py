@@ -14,8 +14,7 @@ import regex
 
 from content.problems import ProblemList
 from content.questions.multiple_choice import LETTERS
-from content.tables.header import column_letter
-from content.tables.reader import InputTable
+from content.tables.reader import InputTable, column_letter
 from content.text.alphabets import ALPHABETS, Alphabet, is_mark, look_alike, mark_of
 from content.text.names import normalise_heading
 from content.text.phrases import quoted

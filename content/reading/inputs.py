@@ -10,8 +10,15 @@ from content.reading import specs
 from content.reading.headings import check_unread_columns
 from content.tables.encodings import encoding_of
 from content.tables.files import RECORD_FOLDERS, SUBFOLDERS, InputFile, folder_files, zip_files
-from content.tables.header import RawTable, TableSpec, find_header
-from content.tables.reader import OTHER_SPREADSHEETS, InputTable, find_table, raw_tables_in
+from content.tables.reader import (
+    OTHER_SPREADSHEETS,
+    InputTable,
+    RawTable,
+    TableSpec,
+    find_header,
+    find_table,
+    raw_tables_in,
+)
 from content.text.names import normalise_heading
 from content.text.phrases import first_few, nearest, quoted
 

@@ -2,7 +2,7 @@
 
 from content.questions.multiple_choice import LETTERS
 from content.reading.headings import in_english, with_option_letters
-from content.tables.header import TableSpec
+from content.tables.reader import TableSpec
 
 _TEXT = {"text id": "text", "text name": "text"}
 _LANGUAGE = {"lang": "language", "target language": "language"}

@@ -8,8 +8,6 @@ from functools import cache, partial
 from typing import Literal
 
 from content.problems import Unreadable
-from content.tables.encodings import decode
-from content.tables.header import RawTable
 
 _SEPARATORS = ",;\t|"
 _QUOTED = r'"(?:[^"]++|"")*+"'
@@ -17,21 +15,14 @@ _OPENING = r'(?<![^\t\n]) *+"'
 _ROWS_IN_A_CELL = re.compile(r"[^\n]*+(?:\n++[^\t\n]*+\t[^\n]*+)++")
 
 
-def read_delimited(data: bytes, name: str) -> list[RawTable]:
-    """The text as each separator would split it. The header tells which is right."""
+def split_each_way(text: str, name: str) -> dict[str, Callable[[], Iterator[list[str]]]]:
+    """The rows as each separator would split them. The header tells which is right."""
     # A cell may be a whole book; studies have a limit of their own, with a better message.
     csv.field_size_limit(2**31 - 1)
-    decoded = decode(data, name)
-    text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
-    head = text[:100_000]
-    separators = [separator for separator in _SEPARATORS if separator in head] or [","]
-    tables = []
-    for separator in separators:
-        # The first rows are read several times, in search of a header.
-        prepared = cache(partial(_prepared, text, separator))
-        rows = partial(_rows, prepared, name, separator)
-        tables.append(RawTable(name, rows, guess=decoded.guess, separator=separator))
-    return tables
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    separators = [separator for separator in _SEPARATORS if separator in text[:100_000]] or [","]
+    # The first rows are read several times, in search of a header.
+    return {mark: partial(_rows, cache(partial(_prepared, text, mark)), name, mark) for mark in separators}
 
 
 def _prepared(text: str, separator: str) -> tuple[bytes, bool, bool]:

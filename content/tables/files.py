@@ -57,18 +57,13 @@ def refuse_above(name: str, size: int, limit: int, verb: str) -> None:
         raise Unreadable(name, f"{verb} {megabytes}; split it, or remove what is not needed")
 
 
-def top_files(folder: Path) -> list[InputFile]:
-    return [
-        InputFile.at(path) for path in sorted(folder.iterdir()) if _is_wanted(path.name) and path.is_file()
-    ]
-
-
 def folder_files(folder: Path, subfolders: Sequence[str] | None = SUBFOLDERS) -> list[InputFile]:
     """The top level, and all that is in these subfolders. By default, they are the ones that a study uses."""
-    files = top_files(folder)
+    entries = [path for path in sorted(folder.iterdir()) if _is_wanted(path.name)]
+    files = [InputFile.at(path) for path in entries if path.is_file()]
     _refuse_many(folder.name, len(files))
-    for top in sorted(folder.iterdir()):
-        if _is_wanted(top.name) and (subfolders is None or top.name.lower() in subfolders):
+    for top in entries:
+        if subfolders is None or top.name.lower() in subfolders:
             for parent, folders, names in os.walk(top, followlinks=True):
                 folders[:] = sorted(filter(_is_wanted, folders))
                 below = Path(parent).relative_to(folder).as_posix()

@@ -5,7 +5,7 @@ import decimal
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -18,7 +18,6 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from content import limits
 from content.problems import Unreadable
 from content.tables.files import open_zip
-from content.tables.header import RawTable
 
 _LAST_ROW = 1_048_576
 # Formatting can stretch each row to the last of 16,384 columns.
@@ -47,8 +46,11 @@ _NUMBER_PART = re.compile(
 _DATE_PART = re.compile(rf"(AM/PM|\[h+\]|y+|m+|d+|h+|s+|(?<=s\.)0+)|{_LITERAL}", re.I)
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
+# Its location, rows, title and refused cells, as in a `RawTable`.
+_Sheet = tuple[str, Callable[[], Iterator[list[str]]], str, dict[tuple[int, int], str]]
 
-def read_sheets(data: bytes, name: str, max_unpacked: int) -> list[RawTable]:
+
+def read_sheets(data: bytes, name: str, max_unpacked: int) -> list[_Sheet]:
     archive = open_zip(data, name, max_unpacked)
     # openpyxl warns of features that it would lose on saving, and nothing is saved here.
     warnings.filterwarnings("ignore", module=r"openpyxl\.")
@@ -63,7 +65,7 @@ def read_sheets(data: bytes, name: str, max_unpacked: int) -> list[RawTable]:
         raise Unreadable(name, "is damaged or is not an Excel workbook; save it again as .xlsx") from None
 
 
-def _sheet(sheet: Any, xml: bytes, workbook: str) -> RawTable:
+def _sheet(sheet: Any, xml: bytes, workbook: str) -> _Sheet:
     """The XML is searched for what openpyxl's streaming reader does not report."""
     name = f"{workbook}, sheet {sheet.title.strip()}"
     prefix = found[1] if (found := _PREFIX.search(xml)) else b""
@@ -74,7 +76,7 @@ def _sheet(sheet: Any, xml: bytes, workbook: str) -> RawTable:
     )
     formulas = map(_position, _UNCALCULATED.findall(xml) if b"</f>" in xml else ())
     refused = dict.fromkeys(formulas, f"holds a formula with no value; if it is meant as text, {_RETYPE}")
-    return RawTable(name, partial(_rows, sheet, name, empty, merged, refused), sheet.title, refused)
+    return name, partial(_rows, sheet, name, empty, merged, refused), sheet.title, refused
 
 
 def _rows(

@@ -15,8 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
-from content.tables.header import TableSpec
-from content.tables.reader import read_table
+from content.tables.reader import TableSpec, read_table
 from study_forms import FORMS, Material, loaded
 
 RUNS = 3

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from content.problems import Refusal
-from content.tables.header import TableSpec
-from content.tables.reader import read_table
+from content.tables.reader import TableSpec, read_table
 from content.text.cleaning import clean
 from study_forms import delimited, save_workbook, write
 
