@@ -12,7 +12,7 @@ from bot.conversation.world import Phase, StudyState
 from bot.research import lifecycle, subjects
 from bot.research.context import Context, Request
 from bot.research.wording import CARD, button, messages, refusal, say
-from bot.store import erasures, exclusions, outbox, people, researchers, studies, tasks, web_messages
+from bot.store import erasures, outbox, people, researchers, studies, tasks, web_messages
 from bot.store.researchers import AuditEntry
 from bot.store.tasks import JobKind
 
@@ -51,7 +51,7 @@ async def unlink(request: Request) -> None:
     question = paragraphs(say("unlink_question", study=state.name), say("unlink_names") if has_names else "")
     await _confirm(request, state, deed, question, [JobKind.PAYMENTS] if has_names else [])
     # Reports and exports list the reasons for exclusions, so they go too if one of those named somebody.
-    in_reasons = await exclusions.scrub_reasons(db, state.name)
+    in_reasons = await erasures.scrub_reasons(db, state.name)
     await _remove_copies(request, state.name, lambda holds: holds.identifies or in_reasons, "unlinked")
     await people.unlink(db, state.name, await studies.personal_intake_ids(db, state.name))
     await request.put(replace(state, unlinked=True))
@@ -126,7 +126,7 @@ async def remove_reader(context: Context, reader: Enrolment) -> None:
     """All that the researchers' side holds of them."""
     if not reader.consent or reader.previewed:
         return
-    await exclusions.scrub_reasons(context.tx.db, reader.study, reader)
+    await erasures.scrub_reasons(context.tx.db, reader.study, reader)
     for researcher in context.everyone.values():
         if researcher.awaiting.endswith(reader.pseudonym):
             await context.set_awaiting(researcher.address, "")

@@ -13,7 +13,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from bot.conversation.events import UNADDRESSED
 from bot.conversation.outgoing import NOBODY, Attachment, Holding, Message, Priority
-from bot.research import racing
 from bot.research.context import Context, Request
 from bot.research.deletions import SAVEABLE
 from bot.research.status import status_messages
@@ -44,7 +43,8 @@ class Outcome(NamedTuple):
     messages: list[Message]
     # What the bot does next for the researcher who asked, such as storing their study.
     then: Callable[[Request], Awaitable[None]] | None = None
-    look: racing.TakenLook | None = None
+    # What it does with a look at a race, which nobody asked for.
+    act_on_look: Callable[[Context], Awaitable[None]] | None = None
 
 
 def saying(text: str, *files: Message, heading: str = "") -> Outcome:
@@ -176,8 +176,8 @@ async def in_another_process(order: WorkOrder) -> Outcome | None:
 async def _deliver(tx: Transaction, job: Job, outcome: Outcome, card: str) -> None:
     """`card` marks a file that may become the only copy."""
     context = Context(tx, routes=job.routes)
-    if outcome.look:
-        await racing.act_on(context, job.study, outcome.look)
+    if outcome.act_on_look:
+        await outcome.act_on_look(context)
     told = [replace(message, holds=_holding(context, job, message)) for message in outcome.messages]
     # An export's last file holds all the others.
     if card and told[-1].attachment:

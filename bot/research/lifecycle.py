@@ -173,7 +173,7 @@ async def _undo_early_closing(context: Context, state: StudyState) -> None:
     dated = state.phase is Phase.CLOSED and state.study.settings.closes_at
     if not dated or is_overdue(state, context.tx.world.wall) or state.unlinked or state.is_won:
         return
-    last = await researchers.last_of(context.tx.db, state.name, ("open", "close"))
+    last = await researchers.last_open_or_close(context.tx.db, state.name)
     if last and last.subject == str(state.study.settings.closes_at):
         await _reopen(context, state, Phase(last.reason))
         context.tell_everyone(say("closed_too_soon", study=state.name, phase=say(f"phase_{last.reason}")))

@@ -1,7 +1,6 @@
 """The race of `goal = "best"` while it runs: ordering each look, and acting on what it found."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from bot.conversation.cards import paragraphs
 from bot.conversation.world import Phase, StudyState
@@ -11,14 +10,6 @@ from bot.store import studies, tasks
 from bot.store.tasks import Job, JobKind
 from content.model.race import ROUNDS, Look
 from content.model.study import NO_TEXT
-
-
-class TakenLook(NamedTuple):
-    look: Look
-    # Some of its readers are simulated.
-    simulated: bool
-    # It leaves one system, but after a correction the earlier looks do not lead to that winner.
-    overturned: bool
 
 
 async def order_look(context: Context, state: StudyState, round: int) -> bool:
@@ -41,17 +32,18 @@ async def order_due_looks(context: Context) -> None:
             await order_look(context, state, round)
 
 
-async def act_on(context: Context, name: str, taken: TakenLook) -> None:
-    look, before = taken.look, context.tx.world.studies.get(name)
+async def act_on(context: Context, name: str, look: Look, *, simulated: bool, overturned: bool) -> None:
+    """An `overturned` look leaves one system, but after a correction the earlier looks do not lead to it."""
+    before = context.tx.world.studies.get(name)
     # The study may have been replanned or reopened while the look was being taken.
     if not (before and before.is_racing and before.race.rounds_ended == look.round):
         return
     await studies.mark_seen(context.tx.db, name, look)
     state = await context.put(before.after_look(look), "look", str(look.round), ", ".join(look.dropped))
     if state.stage != before.stage:
-        news = _news(before, state, taken)
+        news = _news(before, state, look, overturned=overturned)
         heading = say("race_heading", study=name, round=look.round, rounds=ROUNDS)
-        context.tell_everyone(paragraphs(say("race_simulated") if taken.simulated else "", *news), heading)
+        context.tell_everyone(paragraphs(say("race_simulated") if simulated else "", *news), heading)
 
 
 async def undo_last_round(context: Context, state: StudyState) -> StudyState:
@@ -62,11 +54,10 @@ async def undo_last_round(context: Context, state: StudyState) -> StudyState:
     return replace(state, race=replace(state.race, rounds_ended=ended, looks=kept))
 
 
-def _news(before: StudyState, state: StudyState, taken: TakenLook) -> list[str]:
-    look = taken.look
+def _news(before: StudyState, state: StudyState, look: Look, *, overturned: bool) -> list[str]:
     news = [say("race_drop", systems=names(look.dropped))] if look.dropped else []
     if look.winner:
-        key = "race_overturned" if taken.overturned else "race_won"
+        key = "race_overturned" if overturned else "race_won"
         return [*news, say(key, system=names([look.winner])), say("race_closes")]
     leaving = state.stage.retired - before.stage.retired
     if state.study.settings.reference in leaving:

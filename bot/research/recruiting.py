@@ -75,18 +75,17 @@ async def open_(request: Request) -> None:
 async def pause(request: Request) -> None:
     state = request.study(Phase.OPEN, Phase.PILOT, acts_at_once=True)
     if state.phase is Phase.PILOT:
-        await _end_pilot(request, state)
-        return
-    await request.put(replace(state, phase=Phase.PAUSED), "pause")
-    request.reply(say("paused", study=state.name))
+        await lifecycle.end_pilot(request, state)
+        await _reply_with_wait(
+            request, state, say("pilot_stopped", study=state.name), say("pilot_unfinished")
+        )
+    else:
+        await request.put(replace(state, phase=Phase.PAUSED), "pause")
+        request.reply(say("paused", study=state.name))
 
 
 async def close(request: Request) -> None:
-    has_pilot = any(state.phase is Phase.PILOT for state in request.tx.world.studies.values())
-    state = request.study(Phase.OPEN, Phase.PAUSED, Phase.PILOT, acts_at_once=has_pilot)
-    if state.phase is Phase.PILOT:
-        await _end_pilot(request, state)
-        return
+    state = request.study(Phase.OPEN, Phase.PAUSED)
     question = paragraphs(say("close_question", study=state.name), await _test_if_short(request, state))
     await request.confirm(AuditEntry("close", state.name), question, state.name)
     await request.put(replace(state, phase=Phase.CLOSED), "close")
@@ -124,11 +123,6 @@ async def _test_if_short(request: Request, state: StudyState, stopped: int = 0) 
     if not stopped and request.tx.world.allocator(state, MAIN).is_filled:
         return ""
     return say("close_early" if await disclosures.when_seen(request.tx.db, state.name) else "close_unseen")
-
-
-async def _end_pilot(request: Request, state: StudyState) -> None:
-    await lifecycle.end_pilot(request, state)
-    await _reply_with_wait(request, state, say("pilot_stopped", study=state.name), say("pilot_unfinished"))
 
 
 async def _reply_with_wait(request: Request, state: StudyState, told: str, if_waiting: str) -> None:

@@ -11,7 +11,7 @@ from bot.conversation.world import Edition, Phase, StudyState
 from bot.research import lifecycle
 from bot.research.context import Context
 from bot.research.wording import bullets, names, refusal, say
-from bot.store import enrolments, exclusions, studies
+from bot.store import enrolments, studies
 from bot.store.researchers import CORRECT_KEY, INCLUDE
 from content.allocation.allocator import Stage
 from content.model.race import Race
@@ -105,7 +105,7 @@ async def revise(context: Context, state: StudyState, edition: Edition) -> str:
 
 async def rejudge_readers(context: Context, state: StudyState, texts: Iterable[str]) -> None:
     """Those who read these texts, each with all their arrivals."""
-    tx, listed = context.tx, await exclusions.arrivals(context.tx.db, state.name, everyone=False)
+    tx, listed = context.tx, await enrolments.arrivals(context.tx.db, state.name, everyone=False)
     readers = await enrolments.who_read(tx.db, texts)
     concerned = {one.participant: list[Enrolment]() for one in listed if one.id in readers}
     whose = {one.id: one.participant for one in listed if one.participant in concerned}

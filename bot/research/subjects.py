@@ -5,8 +5,8 @@ from bot.conversation.records import Enrolment
 from bot.conversation.world import StudyState
 from bot.research.context import Request
 from bot.research.wording import button, refusal
-from bot.store import enrolments, exclusions
-from bot.store.exclusions import ListedReader
+from bot.store import enrolments
+from bot.store.enrolments import ListedReader
 from content.questions.question import Question
 from content.text.names import normalise_id
 
@@ -71,7 +71,7 @@ async def participant_buttons(
 
 async def _arrivals(request: Request, state: StudyState) -> list[ListedReader]:
     """Anyone can be erased, but only a reader of the study itself can be left out of its results."""
-    return await exclusions.arrivals(request.tx.db, state.name, everyone=request.command == "erase")
+    return await enrolments.arrivals(request.tx.db, state.name, everyone=request.command == "erase")
 
 
 def _typed_question(words: list[str], state: StudyState) -> Question | None:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
@@ -19,9 +20,8 @@ from bot.conversation.cards import paragraphs
 from bot.conversation.events import UNADDRESSED
 from bot.conversation.outgoing import Attachment, Message, Priority
 from bot.conversation.world import Phase
-from bot.research import authoring
+from bot.research import authoring, racing
 from bot.research.jobs import Outcome, WorkOrder, failure, file_message, saying, zipped
-from bot.research.racing import TakenLook
 from bot.research.uploads import REPLY_SUFFIXES
 from bot.research.wording import messages, refusal, say
 from bot.results.tables import dataset, latest_pilot
@@ -60,7 +60,9 @@ def _look(order: WorkOrder, _: Path) -> Outcome:
     data = dataset(extract(order.database, order.job.study, NO_SCORES))
     look = Findings(data).look(order.job.round)
     race = Findings(replace(data, looks=(*data.looks, look))).decision.race if look.winner else None
-    return Outcome([], look=TakenLook(look, data.simulated_readers > 0, bool(race and race.overturned)))
+    simulated, overturned = data.simulated_readers > 0, bool(race and race.overturned)
+    act = partial(racing.act_on, name=order.job.study, look=look, simulated=simulated, overturned=overturned)
+    return Outcome([], act_on_look=act)
 
 
 def _pilot(order: WorkOrder, _: Path) -> Outcome:

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from itertools import zip_longest
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from bot.conversation.outside_ids import Arrival, OutsideIds
+from bot.conversation.outside_ids import Arrival, OutsideIds, id_key
 from bot.conversation.records import MAIN, Enrolment, Sitting, Status
 from bot.store.connection import Database, json_array
 from content.allocation.occupancy import Occupancy, Reservation, Task
@@ -93,6 +94,29 @@ async def delete(db: Database, gone: Sequence[Enrolment]) -> None:
     await db.run_many("DELETE FROM enrolments WHERE id = ?", [[one.id] for one in gone])
     named = [[one.pseudonym] for one in gone if one.consent]
     await db.run_many("UPDATE actions SET subject = '', reason = '' WHERE subject = ?", named)
+
+
+class ListedReader(NamedTuple):
+    id: int
+    pseudonym: str
+    outside_id: str
+    status: str
+    consented: bool
+    excluded: bool
+    first_arrival: int
+
+    @property
+    def participant(self) -> str | int:
+        """The same for all who came with one outside id, even after that was removed."""
+        return (self.outside_id and id_key(self.outside_id)) or self.first_arrival
+
+
+async def arrivals(db: Database, study: str, *, everyone: bool) -> list[ListedReader]:
+    """In order. With `everyone`, pilots' readers too, and those who have not consented."""
+    sql = """SELECT id, pseudonym, outside_id, status, consent NOT NULL, excluded, coalesce(same_as, id)
+        FROM enrolments
+        WHERE study = ?1 AND iif(?3, round >= ?2, round = ?2 AND consent NOT NULL) ORDER BY id"""
+    return [ListedReader(*row) for row in await db.rows(sql, study, MAIN, everyone)]
 
 
 async def who_read(db: Database, texts: Iterable[str]) -> set[int]:

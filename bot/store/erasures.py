@@ -1,6 +1,9 @@
-"""Erasing readers, and the traces that deleted rows leave in the file."""
+"""Erasing readers, with the traces that they leave in typed reasons and in the file."""
 
-from collections.abc import Sequence
+import json
+import re
+import unicodedata
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from bot.conversation.events import Address
@@ -10,6 +13,13 @@ from bot.conversation.records import MAIN, Enrolment, Person, Status
 from bot.store import enrolments, people
 from bot.store.connection import Database, json_array
 from bot.store.outbox import ITEM
+from bot.store.researchers import EXCLUDE, INCLUDE
+from bot.store.studies import personal_intake_ids
+
+_REMOVED = "[removed]"
+# A reply of a few words may be a name, of which a reason may quote any part.
+_MOST_NAME_WORDS = 4
+_SHORTEST_WORD = 3
 
 
 async def request(db: Database, confirmation: Message | Menu) -> None:
@@ -48,6 +58,38 @@ async def erase_enrolments(db: Database, key: bytes, erased: Sequence[Enrolment]
     await people.save(db, key, changes, now)
     # In an unlinked study they have no person.
     await enrolments.delete(db, erased)
+
+
+def _personal_words(outside_id: str, intake: Mapping[str, str], personal: Container[str]) -> set[str]:
+    """Each is given without its spaces."""
+    found = {"".join(outside_id.split())}
+    for words in (reply.split() for id, reply in intake.items() if id in personal):
+        found.add("".join(words))
+        if len(words) <= _MOST_NAME_WORDS:
+            found.update(word.strip(".,") for word in words if len(word) >= _SHORTEST_WORD)
+    return {unicodedata.normalize("NFKC", one) for one in found if one}
+
+
+async def scrub_reasons(db: Database, study: str, reader: Enrolment | None = None) -> bool:
+    """Take this reader's names, or everyone's, out of the typed reasons. Returns whether any went."""
+    personal = await personal_intake_ids(db, study)
+    if reader:
+        # A shorter id, such as 4, would match ordinary words in the reasons for other people's exclusions.
+        theirs = _personal_words(reader.outside_id, reader.intake, personal)
+        words = {word for word in theirs if len(word) >= _SHORTEST_WORD} | {reader.pseudonym}
+    else:
+        rows = await db.rows("SELECT outside_id, intake FROM enrolments WHERE study = ?", study)
+        words = {word for id, intake in rows for word in _personal_words(id, json.loads(intake), personal)}
+    sql = "SELECT id, reason FROM actions WHERE study = ? AND action IN (?, ?)"
+    if not (words and (reasons := await db.rows(sql, study, EXCLUDE, INCLUDE))):
+        return False
+    # The longest comes first, so that no part of it is left behind. Spaces may be typed anywhere.
+    choices = (r"\s*".join(map(re.escape, one)) for one in sorted(words, key=len, reverse=True))
+    pattern = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(choices)})(?![a-z0-9])", re.IGNORECASE)
+    results = ((id, *pattern.subn(_REMOVED, unicodedata.normalize("NFKC", reason))) for id, reason in reasons)
+    scrubbed = [(reason, id) for id, reason, count in results if count]
+    await db.run_many("UPDATE actions SET reason = ? WHERE id = ?", scrubbed)
+    return bool(scrubbed)
 
 
 async def last_requested(db: Database) -> int:

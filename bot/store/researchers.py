@@ -1,12 +1,11 @@
 """Researchers, their invitations, when their buttons appeared, and the log of what they did."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bot.conversation.events import Address
-from bot.store.connection import Database, json_array
+from bot.store.connection import Database
 
 SAVE = "save"
 ASK_MODEL = "ask a model to review"
@@ -109,10 +108,10 @@ async def actions_after(db: Database, id: int | str) -> list[AuditEntry]:
     return [AuditEntry(*row) for row in rows]
 
 
-async def last_of(db: Database, study: str, actions: Iterable[str]) -> AuditEntry | None:
+async def last_open_or_close(db: Database, study: str) -> AuditEntry | None:
     sql = """SELECT action, study, subject, reason FROM actions
-        WHERE study = ? AND action IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1"""
-    return next((AuditEntry(*row) for row in await db.rows(sql, study, json_array(actions))), None)
+        WHERE study = ? AND action IN ('open', 'close') ORDER BY id DESC LIMIT 1"""
+    return next((AuditEntry(*row) for row in await db.rows(sql, study)), None)
 
 
 async def names_given_to_others(db: Database, researcher: Researcher) -> set[str]:
