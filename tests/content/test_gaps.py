@@ -180,3 +180,20 @@ def test_a_corrected_reference_is_a_harmless_change():
     ]
     [change] = differences(old, old.replaced(translations=rows))
     assert (change.kind, str(change)) == (ChangeKind.HARMLESS, "translation of t1 by human: changed")
+
+
+def test_the_reference_has_no_place_in_the_order(tmp_path):
+    study = material(SENTENCE)
+    study.settings["order"] = ["alpha", "human"]
+    [error] = load_study(study.save(tmp_path, "folder")).errors
+    assert error.message.startswith("order names the reference")
+
+
+def test_an_attention_check_cannot_have_a_gaps_id(tmp_path):
+    [error] = loaded(tmp_path, SENTENCE, questions=[[*CHECK[0], "id"], [*CHECK[1], "G2"]]).errors
+    assert error.where == "questions.csv, row 2" and "first at gaps.csv, row 2" in error.message
+
+
+def test_a_sentence_that_is_given_twice_gets_one_warning(tmp_path):
+    [warning] = loaded(tmp_path, SENTENCE, SENTENCE).problems
+    assert "asked twice" in warning.message and warning.message.endswith("(t1 g3)")

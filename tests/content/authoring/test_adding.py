@@ -75,6 +75,22 @@ def test_a_csv_keeps_its_own_lines_and_gains_no_formula(tmp_path, encoding):
     assert_added(loaded(path).questions[-1])
 
 
+def test_joined_files_without_quoting_take_new_rows_and_columns(tmp_path):
+    material = Material()
+    header, *rows = material.tables.pop("questions")
+    rows[0][1] = '"When" does it sail?'
+    path = material.save(tmp_path)
+    write(
+        path / "questions.tsv", "".join("\t".join(row) + "\n" for row in (header, *rows[:2], header, rows[2]))
+    )
+    before = loaded(path).questions
+
+    add_rows(path, QUESTIONS, [ROW])
+
+    assert loaded(path).questions[:-1] == before and before[0].question == rows[0][1]
+    assert_added(loaded(path).questions[-1])
+
+
 def test_a_csv_in_an_older_encoding_keeps_its_letters(tmp_path):
     material = Material()
     material.tables["questions"][1][1] = "Wann fährt die große Fähre über den Fluß zurück?"

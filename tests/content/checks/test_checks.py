@@ -232,3 +232,23 @@ def test_the_overview_says_what_a_participant_will_face(tmp_path, material):
         "The limit is 3 minutes a text. With joining, the consent card says about 4 minutes in all.",
         "The plan takes 20 readers who finish, which gives 10 a cell.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "told"),
+    [
+        ([["en", "agree", "Yes", ""], ["EN", "Agree", "Yes!", ""]], "is given twice"),
+        ([["en", "agree", "Yes", "other"], ["en", "agree", "Yes!", "several"]], "may have zero, one"),
+        ([["xx", "agree", "Yes", ""]], "not a known language"),
+    ],
+)
+def test_a_wrong_row_of_wording_gets_one_error(tmp_path, material, rows, told):
+    material.tables["wording"] = [["language", "message", "text", "plural"], *rows]
+    (error,) = errors(material.save(tmp_path))
+    assert error.startswith("wording.csv, row ") and told in error
+
+
+def test_evidence_may_skip_sentences_and_change_punctuation(tmp_path, material):
+    material.tables["texts"] = [["text", "source"], ["ferry", "Sale hoy. Hace sol. Lleve su billete, señor."]]
+    material.add_column("questions", "evidence", "Sale hoy. Lleve su billete señor", "«Hace [...] sol»", "")
+    assert warnings(material.save(tmp_path)) == []
