@@ -51,7 +51,7 @@ def as_delivered(text: str, entities: Iterable[Any] = ()) -> tuple[str, list[Jso
         raise bad_request("strings must be encoded in UTF-8")
     shown, styles = _cleaned(text).rstrip(" \n"), list[Json]()
     if INVISIBLE.fullmatch(shown):
-        return "", []
+        shown = ""
     for entity in entities:
         match entity:
             case {"type": str(kind)} if kind in FOUND:
