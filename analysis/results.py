@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.data.dataset import Dataset
-from analysis.prose.assessment import Assessment
+from analysis.prose.verdict import Assessment
 from analysis.report.output.terminal import summary
 
 
@@ -68,10 +68,9 @@ class Results:
 
     def write(self, out: Path | str) -> Path:
         """Write the report, with its tables and figures, in the folder `out`. Returns the page's path."""
-        from analysis.report.contents import sections
         from analysis.report.output import folder
 
-        folder.write(self.assessment, sections(self.assessment), Path(out))
+        folder.write(self.assessment, Path(out))
         return Path(out, "report.html")
 
     def __str__(self) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from analysis.data import scoring
 from analysis.data.dataset import Dataset, Standing
 from analysis.data.research_question import ResearchQuestion
+from analysis.findings import contrast, questions
 from analysis.findings.measure import INFORMATIVENESS, Measure
 from analysis.findings.roster import Roster
 from analysis.stats import deciding
@@ -22,6 +23,16 @@ from content.model.race import ROUNDS, Look
 from content.model.settings import Claim, Goal, Scale
 from content.model.study import NO_TEXT
 
+_OF_AN_ANSWER = [
+    "sitting",
+    "participant",
+    *scoring.CELL,
+    "question",
+    "answer",
+    "outcome",
+    "correct",
+    "seconds",
+]
 _CHOSEN_LATER = (
     "This is not the study's own report: its goal, claim, baseline or margin was chosen after the answers "
     "were in. That gives a second chance of a result. If you publish it, say so."
@@ -51,7 +62,7 @@ class Findings:
             claim=asked.claim,
             baseline=asked.baseline,
             margin=asked.margin,
-            order=self.order,
+            order=dataset.study.settings.order if dataset.study else (),
             reference=self.reference,
             anytime=anytime,
             running=standing is Standing.RUNNING,
@@ -66,7 +77,7 @@ class Findings:
     def decide(self, scores: pd.DataFrame, measure: str) -> Decision:
         """Only the primary measure has a margin, or a best system."""
         rules, race = self.rules, None
-        if measure != self.primary_name:
+        if measure != self._primary_name:
             rules = replace(rules, margin=None)
             if rules.goal is Goal.BEST:
                 rules = replace(rules, goal=Goal.RANKING, order=())
@@ -77,16 +88,14 @@ class Findings:
     @cached_property
     def control(self) -> Measure | None:
         """Each system against the readers who had no text, as a family of its own. None without both."""
-        dataset, scores = self.dataset, self._scores
+        dataset, scores = self.dataset, self._scores[INFORMATIVENESS]
         control = scoring.sitting_scores(scoring.completed_answers(dataset, "control"))
         if control.empty or scores.empty:
             return None
         scores = pd.concat([scores, control], ignore_index=True)
         roster = Roster(dataset.sittings[dataset.sittings["kind"] != "pilot"], dataset.erased)
-        rules = replace(
-            self.rules, goal=Goal.BASELINE, baseline=NO_TEXT, margin=None, claim=Claim.THESE_TEXTS
-        )
-        rules = replace(rules, systems=(NO_TEXT, *self.systems))
+        rules = replace(self.rules, systems=(NO_TEXT, *self.systems), claim=Claim.THESE_TEXTS)
+        rules = replace(rules, goal=Goal.BASELINE, baseline=NO_TEXT, margin=None)
         decision = deciding.decide(roster.coded(scores), rules, roster.lost(scores, INFORMATIVENESS))
         return Measure(INFORMATIVENESS, scores, decision)
 
@@ -110,9 +119,9 @@ class Findings:
 
     def look(self, round: int) -> Look:
         """A race's look at the end of a round, after those that the dataset has."""
-        scores, looks = self.primary_scores, self.dataset.looks
-        lost = self._roster.lost(scores, self.primary_name)
-        found = deciding.look(self._coded(scores, self.primary_name), self.rules, looks, round, lost)
+        scores, looks = self._scores[self._primary_name], self.dataset.looks
+        lost = self._roster.lost(scores, self._primary_name)
+        found = deciding.look(self._coded(scores, self._primary_name), self.rules, looks, round, lost)
         ended = set(self.sittings.loc[~scoring.under_way(self.sittings), "sitting"])
         return replace(found, seen=tuple(sorted(ended.difference(*(look.seen for look in looks)))))
 
@@ -143,7 +152,7 @@ class Findings:
             # The last round's look is at the whole study.
             seen.update(self.sittings["sitting"] if look.round >= ROUNDS else look.seen)
             part = scores[scores["sitting"].isin(seen)]
-            yield self._coded(part, self.primary_name), self._roster.lost(part, self.primary_name, seen)
+            yield self._coded(part, self._primary_name), self._roster.lost(part, self._primary_name, seen)
 
     @cached_property
     def _is_corrected(self) -> bool:
@@ -156,10 +165,6 @@ class Findings:
         )
 
     @property
-    def order(self) -> tuple[str, ...]:
-        return self.dataset.study.settings.order if self.dataset.study else ()
-
-    @property
     def reference(self) -> str:
         return self.dataset.reference_system
 
@@ -169,83 +174,73 @@ class Findings:
         return self.dataset.sittings[self.dataset.sittings["kind"] == "main"]
 
     @cached_property
+    def abandoned(self) -> "pd.Series[bool]":
+        """Which `sittings` were."""
+        return (self.sittings["status"] == "abandoned") & (self.sittings["scored"] == 0)
+
+    @cached_property
     def systems(self) -> tuple[str, ...]:
         """By name where they have no order, so that a study and its export pair them the same way round."""
-        named = {
-            *self.sittings["system"].unique(),
-            *(self.dataset.study.systems if self.dataset.study else ()),
-        }
-        return (
-            *self.order,
-            *sorted(named - {NO_TEXT, *self.order}, key=lambda name: (name.casefold(), name)),
-        )
+        study = self.dataset.study
+        order, listed = (study.settings.order, study.systems) if study else ((), ())
+        others = {*self.sittings["system"].unique(), *listed} - {NO_TEXT, *order}
+        return (*order, *sorted(others, key=lambda name: (name.casefold(), name)))
 
     @cached_property
     def answers(self) -> pd.DataFrame:
         """Those that count."""
-        columns = [
-            "sitting",
-            "participant",
-            *scoring.CELL,
-            "question",
-            "answer",
-            "outcome",
-            "correct",
-            "seconds",
-            *(name for name in self.dataset.question_kind.columns if name in self.dataset.answers),
-        ]
-        rows = self.dataset.answers[[*columns, "scored", "kind", "attention_check", "excluded"]]
+        answers = self.dataset.answers
+        columns = [*_OF_AN_ANSWER, *answers.columns.intersection(list(self.dataset.question_kind.columns))]
+        rows = answers[[*columns, "scored", "kind", "attention_check", "excluded"]]
         return scoring.on_content(scoring.scored(rows))[columns]
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        cells = scoring.cell_scores(self.answers, self._scores)
+        cells = scoring.cell_scores(self.answers, self._scores[INFORMATIVENESS])
         return cells.assign(direction=self.directions(cells))
 
     @cached_property
+    def _scores(self) -> dict[str, pd.DataFrame]:
+        """By measure: those of the answers, even if there are none, and then each scale that was rated."""
+        scores = {INFORMATIVENESS: scoring.sitting_scores(self.answers)}
+        ratings = scoring.scored(self.dataset.ratings)
+        for scale in Scale:
+            if len(rows := ratings[ratings["scale"] == scale.value]):
+                scores[scale.value] = scoring.rating_scores(rows)
+        return scores
+
+    @cached_property
+    def _measures(self) -> dict[str, Measure]:
+        return {name: Measure(name, rows, self.decide(rows, name)) for name, rows in self._scores.items()}
+
+    @property
     def comprehension(self) -> Measure:
-        return self._measure(INFORMATIVENESS, self._scores)
+        return self._measures[INFORMATIVENESS]
 
-    @cached_property
-    def _scores(self) -> pd.DataFrame:
-        return scoring.sitting_scores(self.answers)
-
-    @cached_property
+    @property
     def ratings(self) -> list[Measure]:
-        return [self._measure(name, scores) for name, scores in self._rating_scores.items()]
-
-    @cached_property
-    def _rating_scores(self) -> dict[str, pd.DataFrame]:
-        rows = scoring.scored(self.dataset.ratings)
-        by_scale = {scale.value: rows[rows["scale"] == scale.value] for scale in Scale}
-        return {name: scoring.rating_scores(part) for name, part in by_scale.items() if len(part)}
+        return [measure for measure in self._measures.values() if measure.is_rating]
 
     @property
     def measures(self) -> list[Measure]:
-        return [measure for measure in (self.comprehension, *self.ratings) if len(measure.scores)]
+        return [measure for measure in self._measures.values() if len(measure.scores)]
 
     @cached_property
     def compared(self) -> "pd.Series[bool]":
         """Which `sittings` are in a comparison: a scored one is not, if all its questions are excluded."""
-        used = pd.concat([measure.scores["sitting"] for measure in (self.comprehension, *self.ratings)])
+        used = pd.concat([scores["sitting"] for scores in self._scores.values()])
         return self.sittings["sitting"].isin(used)
 
     @property
     def primary(self) -> Measure:
         """What the verdict is about: the answers, unless the study only asks for ratings."""
-        return self.comprehension if self.primary_name == INFORMATIVENESS else self.ratings[0]
+        return self._measures[self._primary_name]
 
-    @property
-    def primary_name(self) -> str:
-        study = self.dataset.study
+    @cached_property
+    def _primary_name(self) -> str:
+        study, scales = self.dataset.study, list(self._scores)[1:]
         asks = len(self.answers) or (study and any(not question.is_check for question in study.all_questions))
-        return INFORMATIVENESS if asks else next(iter(self._rating_scores), INFORMATIVENESS)
-
-    @property
-    def primary_scores(self) -> pd.DataFrame:
-        return (
-            self._scores if self.primary_name == INFORMATIVENESS else self._rating_scores[self.primary_name]
-        )
+        return scales[0] if scales and not asks else INFORMATIVENESS
 
     def _coded(self, scores: pd.DataFrame, measure: str) -> pd.DataFrame:
         if measure != INFORMATIVENESS or self._unreviewed.empty:
@@ -289,16 +284,42 @@ class Findings:
         ranked = self.comprehension.decision.ranked
         return tuple(score.system for score in ranked if score.interval and score.interval.low <= chance)
 
-    def directions(self, rows: pd.DataFrame) -> list[str]:
-        return [self._directions[text] for text in zip(rows["text"], rows["language"], strict=True)]
+    @cached_property
+    def replies(self) -> pd.DataFrame:
+        return questions.tally(self.answers)
 
     @cached_property
-    def _directions(self) -> dict[tuple[str, str], str]:
+    def control_replies(self) -> pd.DataFrame:
+        return questions.tally(scoring.completed_answers(self.dataset, "control"))
+
+    @cached_property
+    def health(self) -> pd.DataFrame:
+        return questions.health(self.replies, self.control_replies, self.dataset)
+
+    @cached_property
+    def by_system(self) -> pd.DataFrame:
+        return questions.by_system(self.replies)
+
+    @cached_property
+    def most_harmful(self) -> pd.DataFrame:
+        return questions.most_harmful(self.replies, self.by_system)
+
+    @cached_property
+    def misled(self) -> pd.DataFrame:
+        return contrast.misled(self.dataset.study, self.replies, self.by_system, self.most_harmful)
+
+    @cached_property
+    def points_lost(self) -> pd.DataFrame:
+        return contrast.points_lost(self.dataset.study, self.answers)
+
+    @cached_property
+    def questions_in_1000_words(self) -> float | None:
+        return contrast.questions_in_1000_words(self.dataset.study)
+
+    def directions(self, rows: pd.DataFrame) -> list[str]:
         texts = self.sittings[[*scoring.TEXT, "source_language"]].drop_duplicates(scoring.TEXT)
-        return {
-            (text, language): _direction(source, language)
-            for text, language, source in texts.itertuples(index=False)
-        }
+        found = {(text, into): _direction(source, into) for text, into, source in texts.to_numpy()}
+        return [found[text] for text in zip(rows["text"], rows["language"], strict=True)]
 
     def text_names(self, rows: pd.DataFrame) -> list[str]:
         """With the language, where a text was read in more than one."""
@@ -309,10 +330,6 @@ class Findings:
     def _multilingual(self) -> set[str]:
         texts = self.dataset.sittings[scoring.TEXT].drop_duplicates()["text"]
         return set(texts[texts.duplicated()])
-
-    def _measure(self, name: str, scores: pd.DataFrame) -> Measure:
-        waiting = self.awaiting_review if name == INFORMATIVENESS else 0
-        return Measure(name, scores, self.decide(scores, name), waiting)
 
     @cached_property
     def awaiting_review(self) -> int:

@@ -12,10 +12,8 @@ from content.text.phrases import natural
 
 @dataclass(frozen=True)
 class MaturaTables:
-    """A column per system, and a last for them all. The first `averages` rows span several texts."""
+    """Rows by text and direction, of which the first `averages` span several texts. A column per system."""
 
-    rows: list[str]
-    directions: list[str]
     scores: pd.DataFrame
     sittings: pd.DataFrame
     averages: int
@@ -23,39 +21,27 @@ class MaturaTables:
 
 def matura_tables(cells: pd.DataFrame, systems: Sequence[str]) -> MaturaTables:
     """`cells` has text, direction, system, sittings and matura_score. Averages weight cells by sittings."""
-    levels = [cells.assign(direction="", row="All texts")] if cells["text"].nunique() > 1 else []
+    # Apart from every other heading that the page or the CSV has.
+    headings = kept_apart(systems, ["All", "text", "direction", "simulated"])
+    names = kept_apart(list(cells["text"].unique()), ["All texts", *cells["direction"].unique()], "text")
+    levels = [cells.assign(direction="", text="All texts")] if len(names) > 1 else []
     if cells["direction"].nunique() > 1:
-        levels.append(cells.assign(row=cells["direction"]))
-    levels.append(cells.assign(row=cells["text"]))
+        levels.append(cells.assign(text=cells["direction"]))
+    levels.append(cells.assign(text=cells["text"].map(names)))
     stacked = pd.concat(levels, keys=range(len(levels)), names=["level"]).reset_index(level="level")
     stacked["weight"] = stacked["sittings"].where(stacked["matura_score"].notna(), 0)
     stacked["points"] = stacked["weight"] * stacked["matura_score"]
-    stacked["column"] = stacked["system"].map({system: place for place, system in enumerate(systems)})
-    stacked = pd.concat([stacked, stacked.assign(column=len(systems))])
-    keys = ["level", "direction", "row"]
-    order = sorted(stacked.set_index(keys).index.unique(), key=lambda key: (*key[:2], natural(key[2])))
-    summed = ["points", "weight", "sittings"]
-    sums = stacked.groupby([*keys, "column"])[summed].sum()
+    stacked["system"] = stacked["system"].map(headings)
+    stacked = pd.concat([stacked, stacked.assign(system="All")])
+    sums = stacked.groupby(["level", "text", "direction", "system"])[["points", "weight", "sittings"]].sum()
+    rows = sorted({row[:3] for row in sums.index}, key=lambda row: (row[0], row[2], natural(row[1])))
     points, weight, sittings = (
-        sums[name].unstack().reindex(index=order, columns=range(len(systems) + 1)).fillna(0)
-        for name in summed
+        sums[name].unstack().reindex(rows, columns=[*headings.values(), "All"]).fillna(0).droplevel("level")
+        for name in sums.columns
     )
-    index = sittings.index.to_frame()
-    averages = int((index["level"] < len(levels) - 1).sum())
-    rows = index["row"].tolist()
-    return MaturaTables(
-        rows=[*rows[:averages], *kept_apart(rows[averages:], rows[:averages], "text")],
-        directions=index["direction"].tolist(),
-        scores=(points / weight).reset_index(drop=True),
-        sittings=sittings.astype(int).reset_index(drop=True),
-        averages=averages,
-    )
+    averages = sum(level < len(levels) - 1 for level, *_ in rows)
+    return MaturaTables(points / weight, sittings.astype(int), averages)
 
 
 def tables_of(findings: Findings) -> MaturaTables:
     return matura_tables(findings.cells.assign(text=findings.text_names(findings.cells)), findings.systems)
-
-
-def system_headings(findings: Findings) -> list[str]:
-    """Apart from every other heading that the page or the CSV has."""
-    return [*kept_apart(findings.systems, ["All", "text", "direction", "simulated"]), "All"]

@@ -5,20 +5,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from analysis.formatting.names import isolated
 from analysis.formatting.numbers import number, percent
 from analysis.stats.decision import Decision, Interval
+from content.model.study import NO_TEXT
 
 INFORMATIVENESS = "informativeness"
 
 
 @dataclass(frozen=True)
 class Measure:
-    """`awaiting_review` counts the distinct typed answers that could still change these scores."""
-
     name: str
     scores: pd.DataFrame
     decision: Decision
-    awaiting_review: int = 0
 
     @property
     def is_rating(self) -> bool:
@@ -47,6 +46,14 @@ class Measure:
 
     def show_gaps(self, interval: Interval | None, *, signed: bool = True) -> str:
         return " to ".join(self.show_gap(end, signed=signed) for end in interval or ())
+
+    def with_role(self, system: str, name: str) -> str:
+        """A system's `name` in a table or figure, marked if it is the reference or the control."""
+        if system == NO_TEXT:
+            return "no text (control)"
+        if system == self.decision.rules.reference and system.casefold() != "reference":
+            return f"{isolated(name)} (reference)"
+        return name
 
 
 def or_nan(figure: float | None) -> float:

@@ -1,18 +1,24 @@
-"""What to show of each translation, so that the sentence with a question's answer is in view."""
+"""Where a question's answer or a gap's key stands in each translation, and what to quote of it."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from statistics import median
+from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 import regex
 
-from analysis.findings.alignment import carry_over, ties, words
-from analysis.findings.gaps import GapSentence, find_key
+from analysis.data.dataset import Dataset
+from analysis.data.scoring import QUESTION
 from content.model.study import AnyQuestion, Study
+from content.questions.gap import BLANK, by_sentence
+from content.questions.grading import normal_form
 from content.questions.multiple_choice import MultipleChoice
 
 WHOLE_UP_TO = 1000
@@ -27,6 +33,14 @@ _FAR_MORE = 1.5
 _SENTENCE_END = regex.compile(
     r"(?:(?<=[\p{Sentence_Terminal}][\p{Pe}\p{Pf}\"']*\s+)(?!\p{Ll})|(?<=[。！？\n]))(?=[^\s\p{Pe}\p{Pf}])"
 )
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Where words have no spaces between them, each letter is a unit.
+_UNIT = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[\w--[{_UNSPACED}]]+")
+_normal = lru_cache(maxsize=50_000)(normal_form)
+_BEFORE, _AFTER = 70, 50
+# A word, or two letters of a script that is written without spaces.
+_WORD = regex.compile(rf"(?V1)(?=([{_UNSPACED}]{{2}}))[{_UNSPACED}]|([\w--[{_UNSPACED}]]+)")
+_STEM = 5
 
 Span = tuple[float, float]
 
@@ -58,6 +72,26 @@ class Quotations:
     passages: Mapping[str, Passage] = field(default_factory=dict)
     doubted: Mapping[str, str] = field(default_factory=dict)
     whole: tuple[tuple[str, str], ...] = ()
+
+
+class GapSentence(NamedTuple):
+    """`shown` has this gap in brackets, and `whole` is the reference's sentence. Either may be unknown."""
+
+    key: str
+    shown: str = ""
+    whole: str = ""
+
+    @property
+    def brief(self) -> str:
+        """The key among the words around it, for a row of a table."""
+        before, blank, after = self.shown.partition(f"[{BLANK}]")
+        if not blank:
+            return f"[{self.key}] {self.shown}".strip()
+        if len(before) > _BEFORE:
+            before = f"…{before[-_BEFORE:].split(' ', 1)[-1]}"
+        if len(after) > _AFTER:
+            after = f"{after[:_AFTER].rsplit(' ', 1)[0]}…"
+        return f"{before}[{self.key}]{after}"
 
 
 def quotations(study: Study | None, question: AnyQuestion | None, gap: GapSentence | None) -> Quotations:
@@ -151,10 +185,53 @@ def in_its_sentence(quotation: str, text: str) -> Passage:
     return Passage(around[:start], around[start : last + 1], around[last + 1 :])
 
 
+def gap_sentences(dataset: Dataset) -> dict[tuple[str, ...], GapSentence]:
+    """By the columns of `QUESTION`. Empty unless the answers have keys."""
+    if "key" not in dataset.answers:
+        return {}
+    rows = dataset.answers.filter([*QUESTION, "key", "sentence"]).drop_duplicates(QUESTION)
+    found = {row[:3]: GapSentence(*row[3:]) for row in rows.itertuples(index=False, name=None)}
+    for gaps in by_sentence(dataset.study.gaps if dataset.study else ()):
+        whole = gaps[0].sentence_with([gap.key for gap in gaps])
+        for gap in gaps:
+            shown = gap.sentence_with([*[BLANK] * gap.place, f"[{BLANK}]"])
+            found[gap.text, gap.language, gap.id] = GapSentence("|".join(gap.accepted), shown, whole)
+    return found
+
+
+def find_key(key: str, text: str) -> tuple[int, int] | None:
+    """Where the key first stands as a whole word, in any spelling that grading accepts."""
+    spelled = _spelled(text)
+    at = spelled.find(_spelled(key))
+    if at < 0 or not _UNIT.search(key):
+        return None
+    first = spelled.count(" ", 0, at)
+    units = list(_UNIT.finditer(text))[first : first + len(_UNIT.findall(key))]
+    return units[0].start(), units[-1].end()
+
+
+def keys_by_system(study: Study, answers: pd.DataFrame) -> pd.DataFrame:
+    """A row for each system: of the gaps that count, how many have a key that its readers could copy."""
+    asked = set(answers[QUESTION].drop_duplicates().itertuples(index=False, name=None))
+    records = []
+    for cell, translation in study.cells.items():
+        gaps = [gap for gap in study.gaps_on(cell.text, cell.language) if (*cell[:2], gap.id) in asked]
+        spelled = _spelled(translation) if gaps else ""
+        records += [(cell.system, _spelled(gap.key) in spelled) for gap in gaps]
+    keys = pd.DataFrame(records, columns=["system", "in_text"])
+    rows = keys.groupby("system").agg(keys=("in_text", "size"), keys_in_text=("in_text", "sum"))
+    return rows.assign(share_in_text=rows["keys_in_text"] / rows["keys"])
+
+
+def _spelled(text: str) -> str:
+    """With a space around each unit, so that only whole words match."""
+    return f" {' '.join(map(_normal, _UNIT.findall(text)))} "
+
+
 def _likest(sentence: str, text: str, span: Span) -> Span:
     """A translation may drop or move sentences. One with far more of the same words then beats the span."""
-    bounds, wanted = _bounds(text), {word for word, _ in words(sentence)}
-    shared = [sum(map(len, wanted & {word for word, _ in words(text[a:b])})) for a, b in pairwise(bounds)]
+    bounds, wanted = _bounds(text), {word for word, _ in _words(sentence)}
+    shared = [sum(map(len, wanted & {word for word, _ in _words(text[a:b])})) for a, b in pairwise(bounds)]
     first, last = (_sentence_at(offset, bounds) for offset in span)
     start = bounds[shared.index(max(shared))]
     return (start, start) if max(shared) > _FAR_MORE * sum(shared[first : last + 1]) else span
@@ -172,10 +249,6 @@ def _bounds(text: str) -> list[int]:
 
 def _sentence_at(offset: float, bounds: list[int]) -> int:
     return max(0, min(bisect_right(bounds, offset), len(bounds) - 1) - 1)
-
-
-def _middles(bounds: list[int]) -> list[float]:
-    return [(start + end) / 2 for start, end in pairwise(bounds)]
 
 
 def _quoted(evidence: str, source: str) -> tuple[int, int] | None:
@@ -199,7 +272,7 @@ def _translated(span: Span, source: str, translation: str) -> Span:
 def _in_step(text: str, other: str) -> bool:
     """Equal counts of sentences can be luck: one version may split here, and the other there."""
     here, there = _bounds(text), _bounds(other)
-    tied = (_sentence_at(a, here) == _sentence_at(b, there) for a, b in ties(text, other))
+    tied = (_sentence_at(a, here) == _sentence_at(b, there) for a, b in _ties(text, other))
     return len(here) == len(there) and all(tied)
 
 
@@ -218,9 +291,10 @@ def _best_match(question: MultipleChoice, translations: Mapping[str, str]) -> di
     guide, sentences = translations[clearest], bounds[clearest]
     if not any(scores[clearest]):
         return {}
-    votes = [0.0] * len(scores[clearest])
+    middles = [(start + end) / 2 for start, end in pairwise(sentences)]
+    votes = [0.0] * len(middles)
     for system, text in translations.items():
-        places = carry_over(_middles(sentences), guide, text) if text else []
+        places = carry_over(middles, guide, text) if text else []
         for index, offset in enumerate(places):
             votes[index] += scores[system][_sentence_at(offset, bounds[system])]
     best = max(range(len(votes)), key=lambda i: votes[i] + _NEIGHBOURS * sum(votes[max(i - 1, 0) : i + 2]))
@@ -230,10 +304,10 @@ def _best_match(question: MultipleChoice, translations: Mapping[str, str]) -> di
 
 def _scores(question: MultipleChoice, text: str, bounds: list[int]) -> list[float]:
     """How well each sentence matches the question and its options. Rare words count for more."""
-    sentences = [{word for word, _ in words(text[start:end])} for start, end in pairwise(bounds)]
+    sentences = [{word for word, _ in _words(text[start:end])} for start, end in pairwise(bounds)]
     spread = Counter(word for sentence in sentences for word in sentence)
-    weights = {word: _OTHER_OPTIONS for word, _ in words(" ".join(question.options))}
-    weights |= {word: 1.0 for word, _ in words(f"{question.question} {question.right_answer}")}
+    weights = {word: _OTHER_OPTIONS for word, _ in _words(" ".join(question.options))}
+    weights |= {word: 1.0 for word, _ in _words(f"{question.question} {question.right_answer}")}
     return [
         # Short words are mostly grammar. Sorted, so that the sum is the same in every run.
         sum(
@@ -259,3 +333,41 @@ def _passage(text: str, span: Span | None, *, whole: bool = False, context: int 
         marked = marked if after else marked.rstrip()
         after = f"{after.rstrip()}\N{NO-BREAK SPACE}…"
     return Passage(before, marked, after)
+
+
+def _words(text: str) -> list[tuple[str, int]]:
+    """Each word with its offset. Only a word's first letters are kept, so that inflected forms match."""
+    return [((found[1] or found[2]).casefold()[:_STEM], found.start()) for found in _WORD.finditer(text)]
+
+
+def _ties(text: str, other: str) -> list[tuple[int, int]]:
+    """The offsets of words that each version has once. Names and numbers tie even two languages together."""
+    here, there = _single_words(text), _single_words(other)
+    return _in_order([(offset, there[word]) for word, offset in here.items() if word in there])
+
+
+def carry_over(offsets: Sequence[float], text: str, other: str) -> list[float]:
+    """The offsets in `other` that match these in `text`. Between ties, both run at an even pace."""
+    known, matching = zip((0, 0), *_ties(text, other), (len(text), len(other)), strict=True)
+    return [float(offset) for offset in np.interp(offsets, known, matching)]
+
+
+def _single_words(text: str) -> dict[str, int]:
+    found = _words(text)
+    times = Counter(word for word, _ in found)
+    return {word: offset for word, offset in found if times[word] == 1}
+
+
+def _in_order(ties: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest run of ties that do not cross. The others are chance matches, or moved words."""
+    ends: list[int] = []
+    lengths = []
+    for _, offset in ties:
+        length = bisect_left(ends, offset)
+        ends[length : length + 1] = [offset]
+        lengths.append(length)
+    run: list[tuple[int, int]] = []
+    for tie, length in zip(reversed(ties), reversed(lengths), strict=True):
+        if length == len(ends) - len(run) - 1:
+            run.append(tie)
+    return run[::-1]

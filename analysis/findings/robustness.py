@@ -9,12 +9,7 @@ from analysis.data import scoring
 from analysis.findings.findings import Findings
 from analysis.stats.decision import Decision, PairDifference
 
-_FLAGGED = "Flagged sittings left out"
-_TOO_FAST = "Too-fast sittings scored"
-_UNDONE = "Exclusions and key corrections undone"
 _TO_SCORE = ["sitting", "participant", *scoring.CELL, "correct"]
-
-Rescored = Iterator[tuple[str, pd.DataFrame | None]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,7 @@ def variants(findings: Findings) -> list[Variant]:
     if measure.scores.empty:
         return []
     usual, found = measure.decision, []
-    for rule, scores in _rated(findings) if measure.is_rating else _answered(findings):
+    for rule, scores in _rescored(findings):
         again = usual if scores is None else findings.decide(scores, measure.name)
         both = zip(usual.pairs, again.pairs, strict=True)
         other = {frozenset((new.a, new.b)) for old, new in both if old.result is not new.result}
@@ -42,26 +37,21 @@ def variants(findings: Findings) -> list[Variant]:
     return found
 
 
-def _answered(findings: Findings) -> Rescored:
-    answers = findings.answers
-    yield "“My language is not good enough” left out", _without(answers, "skills")
-    if findings.dataset.question_kind.has_options:
-        yield "“Impossible to understand” credited as a guess", _guessed(findings)
-    yield "Answered questions only", _without(answers, "timeout")
-    yield "Abandoned sittings scored", _with_answers_of(findings, _abandoned(findings))
-    yield _TOO_FAST, _with_answers_of(findings, _too_fast(findings))
-    yield _FLAGGED, _unflagged(findings)
-    yield _UNDONE, _undone(findings)
-
-
-def _rated(findings: Findings) -> Rescored:
-    ratings = findings.dataset.ratings
-    ratings = ratings[(ratings["scale"] == findings.primary.name) & (ratings["kind"] == "main")]
-    fast = ratings[ratings["sitting"].isin(_too_fast(findings))]
-    yield _TOO_FAST, _with(findings, scoring.rating_scores(fast))
-    yield _FLAGGED, _unflagged(findings)
-    kept, scored = ratings["sitting"].isin(_scored_without_researcher(findings)), ratings["scored"] == 1
-    yield _UNDONE, scoring.rating_scores(ratings[kept]) if (kept != scored).any() else None
+def _rescored(findings: Findings) -> Iterator[tuple[str, pd.DataFrame | None]]:
+    """Each rule with the scores that it gives, or None if it changes none."""
+    measure, answers, sittings = findings.primary, findings.answers, findings.sittings
+    if not measure.is_rating:
+        yield "“My language is not good enough” left out", _without(answers, "skills")
+        if findings.dataset.question_kind.has_options:
+            yield "“Impossible to understand” credited as a guess", _guessed(findings)
+        yield "Answered questions only", _without(answers, "timeout")
+        abandoned = (sittings["status"] == "abandoned") & (sittings["left_out"] == "")
+        yield "Abandoned sittings scored", _also_scoring(findings, abandoned)
+    too_fast = _scorable_again(sittings, sittings["left_out"] == "too_fast")
+    yield "Too-fast sittings scored", _also_scoring(findings, too_fast)
+    flagged = measure.scores["sitting"].isin(sittings.loc[sittings["flags"] != "", "sitting"])
+    yield "Flagged sittings left out", measure.scores[~flagged] if flagged.any() else None
+    yield "Exclusions and key corrections undone", _undone(findings)
 
 
 def _without(answers: pd.DataFrame, outcome: str) -> pd.DataFrame | None:
@@ -80,41 +70,31 @@ def _guessed(findings: Findings) -> pd.DataFrame | None:
     return scoring.sitting_scores(answers.assign(correct=credit))
 
 
-def _abandoned(findings: Findings) -> "pd.Series[str]":
-    sittings = findings.sittings
-    return sittings.loc[(sittings["status"] == "abandoned") & (sittings["left_out"] == ""), "sitting"]
-
-
-def _too_fast(findings: Findings) -> "pd.Series[str]":
-    sittings = findings.sittings
-    return sittings.loc[_scorable_again(sittings, sittings["left_out"] == "too_fast"), "sitting"]
-
-
 def _scorable_again(sittings: pd.DataFrame, let_back: "pd.Series[bool]") -> "pd.Series[bool]":
     """Which of the sittings in `let_back` would count, if they had not been left out."""
     return let_back & scoring.scorable(sittings.assign(left_out="")) if let_back.any() else let_back
 
 
-def _with_answers_of(findings: Findings, sittings: "pd.Series[str]") -> pd.DataFrame | None:
-    if sittings.empty:
+def _also_scoring(findings: Findings, chosen: "pd.Series[bool]") -> pd.DataFrame | None:
+    if not chosen.any():
         return None
-    answers = findings.dataset.answers
-    return _with(
-        findings, scoring.sitting_scores(scoring.on_content(answers[answers["sitting"].isin(sittings)]))
-    )
-
-
-def _with(findings: Findings, added: pd.DataFrame) -> pd.DataFrame | None:
+    is_rating = findings.primary.is_rating
+    rows = _ratings(findings) if is_rating else findings.dataset.answers
+    rows = rows[rows["sitting"].isin(findings.sittings.loc[chosen, "sitting"])]
+    added = scoring.rating_scores(rows) if is_rating else scoring.sitting_scores(scoring.on_content(rows))
     return pd.concat([findings.primary.scores, added], ignore_index=True) if len(added) else None
 
 
-def _unflagged(findings: Findings) -> pd.DataFrame | None:
-    sittings, scores = findings.sittings, findings.primary.scores
-    flagged = scores["sitting"].isin(sittings.loc[sittings["flags"] != "", "sitting"])
-    return scores[~flagged] if flagged.any() else None
+def _ratings(findings: Findings) -> pd.DataFrame:
+    ratings = findings.dataset.ratings
+    return ratings[(ratings["scale"] == findings.primary.name) & (ratings["kind"] == "main")]
 
 
 def _undone(findings: Findings) -> pd.DataFrame | None:
+    if findings.primary.is_rating:
+        ratings = _ratings(findings)
+        kept = ratings["sitting"].isin(_scored_without_researcher(findings))
+        return scoring.rating_scores(ratings[kept]) if (kept != (ratings["scored"] == 1)).any() else None
     answers = findings.dataset.answers
     answers = answers.loc[
         answers["attention_check"] == 0, [*_TO_SCORE, "first_correct", "excluded", "scored"]

@@ -81,15 +81,11 @@ def _clashes(short: dict[str, str]) -> list[list[str]]:
     return [[name for name in short if short[name] == form] for form in repeated]
 
 
-def kept_apart(names: Sequence[str], taken: Iterable[str], kind: str = "system") -> list[str]:
-    """A system called "All" becomes "All (system)", so that the table's own heading keeps its meaning."""
+def kept_apart(names: Sequence[str], taken: Iterable[str], kind: str = "system") -> dict[str, str]:
+    """A system called "All" is headed "All (system)", so that the table's own heading keeps its meaning."""
     own = {heading.casefold() for heading in taken}
-    used = set(names)
-    distinct = []
+    headings = {name: name for name in names}
     for name in names:
-        heading = name
-        while heading.casefold() in own or (heading != name and heading in used):
-            heading = f"{heading} ({kind})"
-        used.add(heading)
-        distinct.append(heading)
-    return distinct
+        while headings[name].casefold() in own or (headings[name] != name and headings[name] in headings):
+            headings[name] += f" ({kind})"
+    return headings

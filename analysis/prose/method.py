@@ -1,16 +1,41 @@
-"""The rules by which a verdict was decided, in words: for the verdict, for captions and for a paper."""
+"""What was done, and by which rules it was decided: for a paper's methods, the verdict and captions."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 
-from analysis.data.dataset import Standing
+import pandas as pd
+
+from analysis.data import scoring
+from analysis.data.dataset import BY_MODEL, BY_PERSON, Dataset, Standing, headcount
 from analysis.findings.findings import Findings
+from analysis.formatting.materials import languages, materials
 from analysis.formatting.names import isolated, listed, named
-from analysis.prose.phrases import lead_name, lost_range, margin_size
-from analysis.stats.decision import Decision, RaceHistory, Reason
+from analysis.formatting.numbers import duration, from_to, whole_percent
+from analysis.prose.phrases import awaiting, leads, margin_size
+from analysis.stats.decision import Decision, RaceHistory
 from analysis.stats.rules import ALPHA, DROP_LEVEL, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL
 from content.model.race import OPENING_ROUNDS, ROUNDS
 from content.model.settings import Claim, Goal
+from content.questions.grading import plain_form
+from content.questions.kinds import CHOICES, GAP_FILLING
+from content.text.phrases import counted
 
+LEFT_OUT = {
+    "failed_check": "failed an attention check",
+    "one_letter": "gave one letter throughout",
+    "same_ratings": "gave one rating throughout",
+    "researcher": "excluded by a researcher",
+    "too_fast": "too fast to have been read",
+    "repeat": "had met the text before",
+    "unscored": "marked as not scored",
+}
+NOTHING_TO_SCORE = "had no question that counts"
+_PLACES = {"telegram": "in Telegram", "web": "in a web browser"}
+_TESTS = {
+    CHOICES: "a reading test (Fuji, 1999; Wojak and Graliński, 2010)",
+    GAP_FILLING: "gap filling (Ageeva et al., 2015), in which readers type words that are missing from "
+    "sentences of a reference translation",
+}
 # Each completes "The study ...".
 _STANDINGS = {
     Standing.RUNNING: "has not ended",
@@ -28,24 +53,185 @@ _RACE_RULES = (
 )
 
 
+def methods(findings: Findings) -> str:
+    """A line for each paragraph. Empty if nothing was scored."""
+    paragraphs = ((_design, _materials), (_procedure, _ratings, _scoring, _exclusions), (_statistics,))
+    lines = (" ".join(sentence for part in parts for sentence in part(findings)) for parts in paragraphs)
+    return "\n".join(filter(None, lines)) if findings.measures else ""
+
+
+def _design(findings: Findings) -> Iterator[str]:
+    sittings = findings.sittings[findings.compared]
+    readers, read = headcount(sittings, "reader"), set(sittings["system"].unique())
+    reference = findings.reference if findings.reference in read and len(read) > 1 else ""
+    systems = [system for system in findings.systems if system in read and system != reference]
+    texts = counted(len(sittings[scoring.TEXT].drop_duplicates()), "text")
+    kind = findings.dataset.question_kind
+    test = _TESTS[kind] if len(findings.answers) else "readers' ratings (Fuji, 1999)"
+    yield (
+        f"We evaluated {counted(len(systems), 'system')} ({listed(systems, 20)}) on {texts} with {test}. "
+        f"We analysed the results with Matura {version('matura')}."
+    )
+    if reference:
+        yield f"The reference translation, {isolated(reference)}, was read and tested in the same way."
+    yield (
+        f"The analysis covers {counted(len(sittings), 'sitting')} (one person reading one text) by {readers}."
+    )
+    if unread := [system for system in findings.systems if system not in read]:
+        yield f"There was no score for {listed(unread, 20)}."
+
+
+def _materials(findings: Findings) -> Iterator[str]:
+    if study := findings.dataset.study:
+        yield from materials(study)
+    else:
+        pairs = findings.sittings[["source_language", "language"]].drop_duplicates()
+        yield from languages(list(pairs.itertuples(index=False, name=None)))
+
+
+def where_read(sittings: pd.DataFrame) -> str:
+    readers = sittings.groupby("channel")["participant"].nunique()
+    found = {place: int(readers[name]) for name, place in _PLACES.items() if name in readers}
+    if len(found) > 1:
+        return " or ".join(f"{place} (n = {count:,})" for place, count in found.items())
+    return next(iter(found), "in a chat")
+
+
+def _procedure(findings: Findings) -> Iterator[str]:
+    """Only for what the bot itself ran: how an imported table was gathered is unknown."""
+    study = findings.dataset.study
+    if not study or findings.dataset.standing is Standing.IMPORTED:
+        return
+    settings = study.settings
+    most = study.texts_each
+    texts = "one text" if most == 1 else f"up to {most} texts"
+    if findings.sittings["simulated"].all():
+        yield f"The readers were programs that read nothing, and were given {texts} each."
+    else:
+        yield (
+            f"Participants, who rated their command of the language as {settings.min_proficiency.value} or "
+            f"better, read {texts} each {where_read(findings.sittings)}. They saw one translation of a text, "
+            "and neither its source nor the system's name."
+        )
+    similar = settings.claim is Claim.SIMILAR_TEXTS
+    then = " then to the text nearest to being read in every system," if similar else ""
+    yield (
+        "Among the texts new to the reader, each sitting went to the translation with the fewest readers so "
+        f"far, with ties going to the system that the reader had seen least,{then} and then to chance."
+    )
+    if settings.baseline and study.baseline_weight > 1:
+        yield f"The baseline was given {study.baseline_weight:.1f} times the readers of each other system."
+    if len(scores := findings.comprehension.scores):
+        sittings = findings.sittings
+        limits = sittings.loc[sittings["sitting"].isin(scores["sitting"]), "limit_seconds"]
+        limit = from_to(duration(limits.min()), duration(limits.max()))
+        read = scores[scoring.TEXT].drop_duplicates().itertuples(index=False)
+        per_text = [study.questions_on(*text) for text in read]
+        sizes = [sum(not question.is_check for question in questions) for questions in per_text]
+        asked = from_to(str(min(sizes)), str(max(sizes)))
+        checks = " (attention checks aside)" if sum(map(len, per_text)) > sum(sizes) else ""
+        kind, each = study.question_kind, settings.seconds_per_question
+        previewed = settings.questions_first and kind.has_options
+        beforehand = "shown beforehand without their options, " if previewed else ""
+        also = f", and of {duration(each)} for each {kind.noun}" if each else ""
+        yield (
+            f"They answered {asked} {kind.full_noun}{'' if asked == '1' else 's'} a text{checks}, "
+            f"{beforehand}with a limit of {limit} for reading and answering{also}."
+        )
+
+
+def _ratings(findings: Findings) -> Iterator[str]:
+    dataset, scales = findings.dataset, listed(measure.name for measure in findings.ratings)
+    if not scales:
+        return
+    worst, best = dataset.rating_range or (1, 4)
+    apart = dataset.study and dataset.study.settings.one_measure_each and not dataset.rating_range
+    who = "Separate sittings were used to rate" if apart else "Readers rated"
+    yield f"{who} {scales} from {worst} (worst) to {best} (best)."
+    if dataset.rating_range:
+        rescaled = "" if (worst, best) == (1, 4) else ", and rescaled in equal steps to run from 1 to 4"
+        yield f"The ratings were collected outside Matura{rescaled}."
+
+
+def _scoring(findings: Findings) -> Iterator[str]:
+    if len(findings.answers):
+        yield from _grading(findings.dataset)
+        names = {
+            scoring.DO_NOT_KNOW: "“I don't know”",
+            "unclear": "“impossible to understand”",
+            "skills": "“my language is not good enough”",
+            "timeout": f"unanswered {findings.dataset.question_kind.plural}",
+        }
+        outcomes = set(findings.answers["outcome"].unique())
+        misses = listed(name for outcome, name in names.items() if outcome in outcomes)
+        yield (
+            "A sitting's score was its share of correct "
+            f"answers{f', with {misses} counted as incorrect' if misses else ''}."
+        )
+
+
+def _grading(dataset: Dataset) -> Iterator[str]:
+    if dataset.graded_elsewhere:
+        yield "Answers were graded outside Matura, which took those grades as they were."
+    elif dataset.question_kind.needs_review:
+        yield (
+            "A typed word was correct if it matched the key, ignoring case, spacing, surrounding punctuation "
+            "and optional marks such as accents. This favours systems that share the reference's wording."
+        )
+    answers = dataset.answers.filter([*scoring.QUESTION, "answer", "correct", "judged_by"])
+    if "judged_by" in answers and len(judged := answers[answers["judged_by"] != ""]):
+        judged = judged.assign(answer=judged["answer"].map(plain_form)).drop_duplicates()
+        for judge, own in judged.groupby("judged_by"):
+            who = "We" if judge == BY_PERSON else f"A language model ({str(judge).removeprefix(BY_MODEL)})"
+            yield (
+                f"{who} reviewed {counted(len(own), 'other answer')} without seeing the system, and accepted "
+                f"{own['correct'].sum():,} of them{'' if judge == BY_PERSON else ' (model-judged)'}."
+            )
+    if count := scoring.awaiting_review(dataset):
+        yield f"{awaiting(count)} Every score counts unreviewed answers as wrong."
+    if readers := scoring.completed_answers(dataset, "control")["sitting"].nunique():
+        yield f"In {counted(readers, 'further sitting')}, readers had no translation, as a control."
+
+
+def _exclusions(findings: Findings) -> Iterator[str]:
+    sittings, answers = findings.sittings, findings.dataset.answers
+    noun = findings.dataset.question_kind.noun
+    reasons = sittings.loc[~findings.abandoned, "left_out"].value_counts()
+    unscored = {
+        "abandoned": findings.abandoned.sum(),
+        **{why: reasons.get(code, 0) for code, why in LEFT_OUT.items()},
+        "erased at the reader's request": findings.dataset.erased_by_system.total(),
+        "still under way": scoring.under_way(sittings).sum(),
+        NOTHING_TO_SCORE: ((sittings["scored"] == 1) & ~findings.compared).sum(),
+    }
+    cases = [f"{counted(count, 'sitting')} ({why})" for why, count in unscored.items() if count]
+    dropped = answers[answers["excluded"] == 1]
+    if excluded := len(dropped.loc[dropped["kind"] == "main", scoring.QUESTION].drop_duplicates()):
+        cases.append(counted(excluded, noun))
+    if cases:
+        yield f"We left out {listed(cases, 10)}."
+    changed = answers[answers["correct"] != answers["first_correct"]]
+    changed = changed[changed["judged_by"] == ""] if "judged_by" in changed else changed
+    if corrected := len(changed[scoring.QUESTION].drop_duplicates()):
+        yield f"We corrected the key of {counted(corrected, noun)} after the study began."
+
+
 def deciding_test(findings: Findings) -> str:
     """Which test decides, and why."""
     race, standing = findings.decision.race, findings.dataset.standing
     if race and race.decides:
         return f"The race's rules decide. {_RACE_RULES}"
+    stricter = "the stricter anytime-valid mixture t-test decides. It allows for early looks."
+    if findings.rules.anytime and not standing.single_look:
+        return f"The study {_STANDINGS[standing]}, so {stricter}"
     if findings.rules.anytime:
-        why = "Here" if standing.single_look else f"The study {_STANDINGS[standing]}, so"
-        return f"{why} a stricter test decides (the anytime-valid test), which allows for early looks."
+        return f"The study was a race, so {stricter}" if findings.dataset.looks else f"Here {stricter}"
     if standing is Standing.IMPORTED:
-        return (
-            "The ordinary test decides. It is valid only if you did not use the results to choose "
-            "when to stop collecting answers."
-        )
+        return "The ordinary test decides. It assumes that nobody watched the results to choose when to stop."
     return f"The study {_STANDINGS[standing]}, so the ordinary test decides."
 
 
-def statistics(findings: Findings) -> Iterator[str]:
-    """The sentences on the tests in a paper's methods."""
+def _statistics(findings: Findings) -> Iterator[str]:
     rules, stages = findings.rules, findings.decision.stages
     control = findings.control if len(findings.systems) == 1 else None
     if not any(measure.decision.asked_pairs for measure in (*findings.measures, *filter(None, [control]))):
@@ -59,7 +245,7 @@ def statistics(findings: Findings) -> Iterator[str]:
         "(Bell and McCaffrey, 2002), and a lower bound on the variance for small samples."
     )
     yield from _family(findings)
-    yield _when(findings)
+    yield deciding_test(findings)
     if findings.dataset.research_question and findings.dataset.standing is not Standing.IMPORTED:
         yield "This analysis differs from the one that the study was run for."
     if rules.margin:
@@ -103,11 +289,8 @@ def _family(findings: Findings) -> Iterator[str]:
     if len(rules.systems) == 1:
         yield f"The system was tested against the control at α = {ALPHA}."
     elif rules.claim is Claim.SIMILAR_TEXTS:
-        units = (
-            f"{decision.documents:,} documents"
-            if MIN_DOCUMENTS <= decision.documents < decision.texts
-            else "texts"
-        )
+        by_document = MIN_DOCUMENTS <= decision.documents < decision.texts
+        units = f"{decision.documents:,} documents" if by_document else "texts"
         yield (
             f"A difference had to be significant in that model, and in a paired t-test over the {units}, "
             f"adjusted for readers' ability, with {holm}."
@@ -120,54 +303,35 @@ def _family(findings: Findings) -> Iterator[str]:
             yield "The results apply to these texts only."
 
 
-def _when(findings: Findings) -> str:
-    standing = findings.dataset.standing
-    if findings.rules.anytime:
-        why = "was a race" if standing.single_look else _STANDINGS[standing]
-        return f"As the study {why}, p-values and intervals come from an anytime-valid mixture t-test."
-    if findings.decision.race:
-        return "Tests of all the answers were made once, at the race's end."
-    if standing is Standing.IMPORTED:
-        return "The test assumes that the data were analysed once."
-    return f"The study {_STANDINGS[standing]}, and the test was made once."
-
-
 def _race(findings: Findings, race: RaceHistory) -> Iterator[str]:
-    yield f"The study was a race. Each of its looks used uncorrected two-sided tests. {_RACE_RULES}"
+    yield "The study was a race. Each of its looks used uncorrected two-sided tests."
+    if not race.decides:
+        yield _RACE_RULES
     if findings.reference in findings.systems:
         yield f"The reference did not compete, and was read in the first {OPENING_ROUNDS} rounds only."
-    if race.dropped:
-        dropped = (f"{isolated(system)} (round {round})" for system, round in race.dropped.items())
-        yield f"We dropped {listed(dropped, 20)}."
-    if race.announced and race.looks[-1].round < ROUNDS:
-        yield f"The race ended after round {race.looks[-1].round}."
+    if fates := [f"{isolated(system)} ({fate})" for system, fate in race.exaggerated.items()]:
+        yield f"The scores of {listed(fates, 20)} are not corrected for that selection."
     if race.replanned:
         yield "As the plan changed, the race's rules did not name the winner."
     elif race.overturned:
-        yield "Recomputed on the final data, the looks did not give that winner, so we name none."
+        yield "Recomputed on the final data, the looks did not give the race's winner, so we name none."
     elif race.corrected and findings.dataset.looks:
         yield "The looks were recomputed after the corrections and exclusions."
-    if race.exaggerated:
-        yield "The scores of systems that were dropped or won early are not corrected for that selection."
 
 
 def _allowances(findings: Findings) -> Iterator[str]:
     decision = findings.decision
-
-    def withheld(reason: Reason) -> Iterator[str]:
-        if pairs := [lead_name(pair) for pair in decision.shown_pairs if pair.reason is reason]:
-            yield f"This withheld the win of {listed(pairs)}."
-
     if not decision.asked_pairs:
         return
     if any(score.loss.lost for score in decision.systems):
+        shares = [score.loss.share for score in decision.systems if score.loss.ended]
         yield (
-            f"Each system lost {lost_range(score.loss for score in decision.systems)} of its sittings. "
-            "Where the leader of a pair had lost the larger share, its lead also had to pass a one-sided "
-            "test after the other's sittings with the lowest residuals were trimmed to an equal loss "
-            "(Lee, 2009)."
+            f"Each system lost {from_to(whole_percent(min(shares)), whole_percent(max(shares)))} of its "
+            "sittings. Where the leader of a pair had lost the larger share, its lead also had to pass a "
+            "one-sided test after the other's sittings with the lowest residuals were trimmed to an equal "
+            "loss (Lee, 2009)."
         )
-        yield from withheld(Reason.LOST_READERS)
-    if findings.primary.awaiting_review:
+    if findings.awaiting_review and not findings.primary.is_rating:
         yield "A win had to stand with the unreviewed answers counted as wrong, and as right."
-        yield from withheld(Reason.UNREVIEWED)
+    if withheld := leads((pair for pair in decision.shown_pairs if pair.win_withheld), 6):
+        yield f"This withheld the win of {withheld}."

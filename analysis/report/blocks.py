@@ -1,6 +1,6 @@
 """What a section is made of, in no particular format."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,8 +8,6 @@ import pandas as pd
 
 from analysis.figures.charts import Chart
 from analysis.findings.passages import Passage, Quotations
-from analysis.formatting.numbers import number, percent
-from content.text.cleaning import one_line
 
 # Every file that a report of any version writes is named here, so that a later one clears away just those.
 TableName = Literal[
@@ -181,31 +179,3 @@ def folded(anchor: str, title: str, blocks: Iterable[Block]) -> Iterator[Block]:
 def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         yield from unfolded(block.blocks) if isinstance(block, Section) else [block]
-
-
-def labels(heading: str, values: Iterable[object]) -> ReportColumn:
-    return ReportColumn(heading, tuple(one_line(str(value)) for value in values), numeric=False)
-
-
-def numbers(
-    heading: str, values: Iterable[float], form: Callable[[float], str], details: Iterable[str] = ()
-) -> ReportColumn:
-    return ReportColumn(heading, tuple(form(value) for value in values), tuple(details))
-
-
-def estimates(heading: str, values: Iterable[str], intervals: Iterable[str]) -> ReportColumn:
-    return ReportColumn(heading, tuple(values), tuple(intervals), details_heading="95% interval")
-
-
-def counts(heading: str, values: Iterable[float]) -> ReportColumn:
-    return numbers(heading, values, lambda value: number(value, 0))
-
-
-def shares(
-    heading: str, values: Iterable[float], details: Iterable[str] = (), digits: int = 1
-) -> ReportColumn:
-    return numbers(heading, values, lambda value: percent(value, digits), details)
-
-
-def shares_of(heading: str, values: Iterable[float], sizes: Iterable[int]) -> ReportColumn:
-    return shares(heading, values, (f"of {size:,}" if size else "" for size in sizes), 0)

@@ -1,11 +1,8 @@
 """The report's sections, in order. One with nothing to show is left out."""
 
-from collections.abc import Iterator
-
 from analysis.findings.contrast import contrast_questions
-from analysis.prose.assessment import Assessment
-from analysis.report import methods
-from analysis.report.blocks import Block, Section, folded
+from analysis.prose.verdict import Assessment
+from analysis.report.blocks import Section, folded
 from analysis.report.sections import (
     breakdowns,
     differences,
@@ -13,6 +10,7 @@ from analysis.report.sections import (
     failures,
     health,
     measures,
+    method,
     other_metrics,
     participation,
     verdict,
@@ -21,28 +19,22 @@ from analysis.report.sections import (
 
 def sections(assessment: Assessment) -> list[Section]:
     """All but the last fit on six printed pages."""
-    dataset = assessment.findings.dataset
+    findings, dataset = assessment.findings, assessment.findings.dataset
     fail = "Where readers were misled" if contrast_questions(dataset.study) else "Where systems fail"
+    more = [
+        *folded("measures", "Understanding and feeling", measures.blocks(findings)),
+        *folded("texts", "Text by text", breakdowns.by_text(findings)),
+        *folded("questions", f"The {dataset.question_kind.plural}' health", health.blocks(findings)),
+        *folded("breakdowns", "Breakdowns", breakdowns.blocks(findings)),
+        *folded("metrics", "Other metrics", other_metrics.blocks(findings)),
+        *folded("participants", "Participants", participation.blocks(findings)),
+    ]
     every = (
-        ("verdict", "The verdict", verdict.blocks),
-        ("failures", fail, failures.blocks),
-        ("fixes", "What to fix first", error_kinds.blocks),
-        ("differences", "How sure is that?", differences.blocks),
-        ("method", "The method", methods.blocks),
-        ("more", "More detail", _more),
+        Section("verdict", "The verdict", list(verdict.blocks(assessment))),
+        Section("failures", fail, list(failures.blocks(findings))),
+        Section("fixes", "What to fix first", list(error_kinds.blocks(findings))),
+        Section("differences", "How sure is that?", list(differences.blocks(assessment))),
+        Section("method", "The method", list(method.blocks(findings))),
+        Section("more", "More detail", more),
     )
-    found = (Section(anchor, title, list(blocks(assessment))) for anchor, title, blocks in every)
-    return [section for section in found if section.blocks]
-
-
-def _more(assessment: Assessment) -> Iterator[Block]:
-    plural = assessment.findings.dataset.question_kind.plural
-    for anchor, title, blocks in (
-        ("measures", "Understanding and feeling", measures.blocks),
-        ("texts", "Text by text", breakdowns.by_text),
-        ("questions", f"The {plural}' health", health.blocks),
-        ("breakdowns", "Breakdowns", breakdowns.blocks),
-        ("metrics", "Other metrics", other_metrics.blocks),
-        ("participants", "Participants", participation.blocks),
-    ):
-        yield from folded(anchor, title, blocks(assessment))
+    return [section for section in every if section.blocks]

@@ -1,23 +1,52 @@
-"""The two tables that many sections use: differences between systems, and scores in parts of a study."""
+"""The kinds of column, and the two tables that many sections use: of pairs, and of parts of a study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import pandas as pd
 
-from analysis.findings.contrast import questions_in_1000_words
 from analysis.findings.findings import Findings
 from analysis.findings.measure import Measure
 from analysis.formatting.names import isolated, kept_apart, listed
-from analysis.formatting.numbers import MISSING, number, p_value
+from analysis.formatting.numbers import number, p_value, percent, whole_percent
 from analysis.prose.method import exceptions
-from analysis.report.blocks import ReportColumn, ReportTable, TableName, counts, estimates, labels
-from analysis.report.output.results import no_worse_record, pair_record, system_record
+from analysis.report.blocks import ReportColumn, ReportTable, TableName
+from analysis.report.output.results import pair_record, system_record
 from analysis.stats.decision import PairDifference, SystemScore
 from analysis.stats.rules import Rules
+from content.text.cleaning import one_line
 
 # With fewer sittings for each system, a row of scores is mostly chance.
 ENOUGH_SITTINGS = 5
-_PLAIN = "average of"
+
+Pairs = Sequence[tuple[Measure, PairDifference]]
+Parts = Iterable[tuple[object, pd.DataFrame]]
+
+
+def labels(heading: str, values: Iterable[object], details: Iterable[str] = ()) -> ReportColumn:
+    return ReportColumn(heading, tuple(one_line(str(value)) for value in values), tuple(details), False)
+
+
+def numbers(heading: str, values: Iterable[float], form: Callable[[float], str] = number) -> ReportColumn:
+    return ReportColumn(heading, tuple(map(form, values)))
+
+
+def estimates(heading: str, values: Iterable[str], intervals: Iterable[str]) -> ReportColumn:
+    return ReportColumn(heading, tuple(values), tuple(intervals), details_heading="95% interval")
+
+
+def counts(heading: str, values: Iterable[float], shares: Iterable[float] = ()) -> ReportColumn:
+    details = (whole_percent(share) if share > 0 else "" for share in shares)
+    return ReportColumn(heading, tuple(number(value, 0) for value in values), tuple(details))
+
+
+def percents(heading: str, values: Iterable[float], digits: int) -> ReportColumn:
+    return numbers(heading, values, lambda value: percent(value, digits))
+
+
+def shares_of(heading: str, values: Iterable[float], sizes: Iterable[int]) -> ReportColumn:
+    details = (f"of {size:,}" if size else "" for size in sizes)
+    return ReportColumn(heading, tuple(map(percent, values)), tuple(details))
 
 
 def interval_name(rules: Rules) -> str:
@@ -28,45 +57,28 @@ def pair_names(pairs: Iterable[PairDifference]) -> ReportColumn:
     return labels("Pair", (f"{isolated(pair.b)} against {isolated(pair.a)}" for pair in pairs))
 
 
-def pair_table(
-    findings: Findings,
-    name: TableName,
-    title: str,
-    rows: Sequence[tuple[Measure, PairDifference]],
-    note: str = "",
-) -> ReportTable:
+def pair_table(findings: Findings, name: TableName, title: str, rows: Pairs, note: str = "") -> ReportTable:
     """Each pair as it was decided. Its difference is always the first system's score minus the second's."""
     pairs, measures = [pair for _, pair in rows], {measure.name: measure for measure, _ in rows}
-    columns = [
-        pair_names(pairs),
-        estimates(
-            "Difference",
-            (measure.show_gap(pair.difference) for measure, pair in rows),
-            (measure.show_gaps(pair.interval) for measure, pair in rows),
-        ),
-        ReportColumn(
-            "Result", tuple(pair.label for pair in pairs), tuple(map(_p_values, pairs)), numeric=False
-        ),
-    ]
+    gaps = (measure.show_gap(pair.difference) for measure, pair in rows)
+    intervals = (measure.show_gaps(pair.interval) for measure, pair in rows)
+    results = labels("Result", (pair.label for pair in pairs), map(_p_values, pairs))
+    columns = [pair_names(pairs), estimates("Difference", gaps, intervals), results]
     data = pd.DataFrame(_record(*row) for row in rows)
     units = listed(dict.fromkeys(measure.unit for measure in measures.values()))
-    notes = [
-        f"The first system's score minus the second's, in {units}, with {interval_name(findings.rules)}."
-    ]
+    said = f"The first system's score minus the second's, in {units}, with {interval_name(findings.rules)}."
     if any(measure.is_rating for measure in measures.values()):
         columns.insert(1, labels("Measure", data["measure"]))
-    elif rate := questions_in_1000_words(findings.dataset.study):
+    elif rate := findings.questions_in_1000_words:
         data["in_1000_words"] = data["difference"].astype(float) * rate
-        columns.append(
-            ReportColumn("In 1,000 words", tuple(number(n, signed=True) for n in data["in_1000_words"]))
-        )
-        notes.append(
-            "The last column is the difference in misunderstandings avoided, for 1,000 words of all the "
+        columns.append(numbers("In 1,000 words", data["in_1000_words"], partial(number, signed=True)))
+        said += (
+            " The last column is the difference in misunderstandings avoided, for 1,000 words of all the "
             "source texts that were searched. It is a lower bound, since not every error got a question."
         )
-    notes += [sentence for measure in measures.values() for sentence in exceptions(measure.decision)]
+    notes = [sentence for measure in measures.values() for sentence in exceptions(measure.decision)]
     bold = frozenset(row for row, pair in enumerate(pairs) if pair.winner or pair.is_no_worse)
-    return ReportTable(name, title, data, columns, " ".join([*notes, note]).strip(), bold)
+    return ReportTable(name, title, data, columns, " ".join([said, *notes, note]).strip(), bold)
 
 
 def _p_values(pair: PairDifference) -> str:
@@ -81,31 +93,24 @@ def p_equals(p: float, name: str = "p") -> str:
 
 def _record(measure: Measure, pair: PairDifference) -> dict[str, object]:
     """Differences in ratings are in rating points."""
-    record = pair_record(pair) | (no_worse_record(pair) if pair.no_worse else {})
-    for key, value in record.items():
-        if (
-            measure.is_rating
-            and isinstance(value, float)
-            and key.endswith(("difference", "se", "low", "high"))
-        ):
+    record = pair_record(pair)
+    for key, value in record.items() if measure.is_rating else ():
+        if isinstance(value, float) and key.endswith(("difference", "se", "low", "high")):
             record[key] = measure.gap(value)
     return {"measure": measure.name, **record, "corrected": pair.corrected}
 
 
-def subgroup_table(
-    findings: Findings, name: TableName, by: str, parts: Iterable[tuple[object, pd.DataFrame]]
-) -> ReportTable:
+def subgroup_table(findings: Findings, name: TableName, parts: Parts) -> ReportTable:
     """`parts` are sitting scores, each under its label. Those with few sittings are only in the CSV."""
+    by, fewest = name.removeprefix("by-"), ENOUGH_SITTINGS * len(findings.systems)
     found = {str(label): findings.scores_of(scores) for label, scores in parts}
-    enough = {
-        label: one for label, one in found.items() if one.sittings >= ENOUGH_SITTINGS * len(one.systems)
-    }
+    enough = {label: part for label, part in found.items() if part.sittings >= fewest}
     shown = enough or found
     columns = [labels(by.capitalize(), shown), counts("Sittings", (part.sittings for part in shown.values()))]
-    for place, system in enumerate(kept_apart(findings.systems, [by, "Sittings"])):
+    for place, system in enumerate(kept_apart(findings.systems, [by, "Sittings"]).values()):
         scores = [part.systems[place] for part in shown.values()]
         columns.append(score_column(system, findings.comprehension, scores, rough=True))
-    note = scores_note(findings, columns)
+    note = scores_note(findings.rules)
     if len(shown) < len(found):
         few = listed(label for label in found if label not in shown)
         note += f" Left out for having under {ENOUGH_SITTINGS} sittings a system: {few}."
@@ -116,23 +121,14 @@ def subgroup_table(
 def score_column(
     heading: str, measure: Measure, scores: Sequence[SystemScore], *, rough: bool = False
 ) -> ReportColumn:
-    def cell(score: SystemScore) -> tuple[str, str]:
-        if score.adjusted is not None:
-            return measure.show_level(score.adjusted), measure.show_levels(score.interval, rough=rough)
-        return (
-            (measure.show_level(score.score), f"{_PLAIN} {score.sittings}")
-            if score.sittings
-            else (MISSING, "")
-        )
-
-    cells = list(map(cell, scores))
-    return ReportColumn(heading, tuple(level for level, _ in cells), tuple(detail for _, detail in cells))
+    levels = (measure.show_level(one.score if one.adjusted is None else one.adjusted) for one in scores)
+    details = (
+        measure.show_levels(one.interval, rough=rough)
+        or (f"average of {one.sittings}" if one.sittings else "")
+        for one in scores
+    )
+    return ReportColumn(heading, tuple(levels), tuple(details))
 
 
-def scores_note(findings: Findings, columns: list[ReportColumn]) -> str:
-    note = f"Adjusted scores, with {interval_name(findings.rules)}."
-    if any(_PLAIN in detail for column in columns for detail in column.details):
-        note += (
-            " Where sittings, or shared texts or stages, are too few for that, the plain average is given."
-        )
-    return note
+def scores_note(rules: Rules) -> str:
+    return f"Adjusted scores with {interval_name(rules)}, or plain averages where there is too little data."

@@ -38,17 +38,17 @@ from content.text.names import to_file_name
 
 def _report(order: WorkOrder, _: Path) -> Outcome:
     # No other job need wait for the plotting libraries.
-    from analysis.prose.brief import brief_of
+    from analysis.figures.charts import scores_chart
+    from analysis.figures.pictures import render
     from bot.research.summaries import summary
 
     job = order.job
     is_digest = job.task is JobKind.DIGEST
     results = verbs.report(order.database, job.study, anytime_only=is_digest)
-    brief = brief_of(results.assessment)
-    anytime = results.assessment.findings.rules.anytime
-    replies = messages(UNADDRESSED, summary(brief, job.intro, anytime=anytime), job.heading)
-    if brief.figure:
-        figure = Attachment(f"{job.study}.png", brief.figure, photo=True)
+    findings = results.assessment.findings
+    replies = messages(UNADDRESSED, summary(results.assessment, job.intro), job.heading)
+    if chart := scores_chart(findings.primary, findings.shown_scores):
+        figure = Attachment(f"{job.study}.png", render(chart, ["png"], findings.stamp)["png"], photo=True)
         replies.append(Message(UNADDRESSED, "", priority=Priority.RESEARCH, attachment=figure))
     if not is_digest:
         # After a summary of several screens, it would not be found.
@@ -66,7 +66,7 @@ def _look(order: WorkOrder, _: Path) -> Outcome:
 
 
 def _pilot(order: WorkOrder, _: Path) -> Outcome:
-    from analysis.prose.pilot import pilot_brief
+    from analysis.prose.alerts import pilot_brief
 
     rows = extract(order.database, order.job.study, NO_SCORES)
     next_step = say("pilot_next") if rows.state.phase is Phase.DRAFT else ""

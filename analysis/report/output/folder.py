@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import get_args
 
 from analysis.data.export import write_csv
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import FigureName, ReportTable, Section, TableName, unfolded
-from analysis.report.methods import bibtex, methods
+from analysis.prose.method import methods
+from analysis.prose.verdict import Assessment
+from analysis.report.blocks import FigureName, ReportTable, TableName, unfolded
+from analysis.report.contents import sections
 from analysis.report.output import html
 from analysis.report.output.latex import latex
 from analysis.report.output.results import results
+from analysis.report.sections.method import bibtex
 from content.problems import Refusal
 from content.writing.replacing import replacing
 
@@ -24,7 +26,7 @@ _EVERY_FILE = (
 _MARKERS = {"results.json": b'"scoring_rules"', "report.html": b": Matura report</title>"}
 
 
-def write(assessment: Assessment, sections: list[Section], out: Path) -> None:
+def write(assessment: Assessment, out: Path) -> None:
     """An earlier report is replaced only once the new one is complete. No other file is touched."""
     for name, marker in _MARKERS.items():
         if (out / name).exists() and marker not in (out / name).read_bytes():
@@ -33,22 +35,21 @@ def write(assessment: Assessment, sections: list[Section], out: Path) -> None:
                 "Move that away, or choose another --out."
             )
     with replacing(out, _EVERY_FILE) as scratch:
-        _write_files(assessment, sections, scratch)
+        _write_files(assessment, scratch)
 
 
-def _write_files(assessment: Assessment, sections: list[Section], folder: Path) -> None:
-    stamp = assessment.findings.stamp
+def _write_files(assessment: Assessment, folder: Path) -> None:
+    parts, stamp = sections(assessment), assessment.findings.stamp
     for name in ("tables", "figures"):
         (folder / name).mkdir()
-    for table in (block for block in unfolded(sections) if isinstance(block, ReportTable)):
-        write_csv(
-            table.data.assign(simulated=1) if stamp else table.data, folder / f"tables/{table.name}.csv"
-        )
+    for table in (block for block in unfolded(parts) if isinstance(block, ReportTable)):
+        data = table.data.assign(simulated=1) if stamp else table.data
+        write_csv(data, folder / f"tables/{table.name}.csv")
         (folder / f"tables/{table.name}.tex").write_bytes(latex(table, stamp).encode())
-    pictures = html.draw(assessment, sections, ["png", "pdf", "svg"])
+    pictures = html.draw(assessment, parts, ["png", "pdf", "svg"])
     for name, formats in pictures.items():
         for extension in ("png", "pdf"):
             (folder / f"figures/{name}.{extension}").write_bytes(formats[extension])
     (folder / "matura-references.bib").write_bytes(bibtex(methods(assessment.findings)).encode())
     (folder / "results.json").write_bytes(results(assessment))
-    (folder / "report.html").write_bytes(html.page(assessment, sections, pictures))
+    (folder / "report.html").write_bytes(html.page(assessment, parts, pictures))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -71,9 +72,6 @@ _LOOKALIKES = {
 }
 
 
-# A long table has the same few figures again and again.
-
-
 class _Page(NamedTuple):
     alignment: str
     head: str
@@ -110,32 +108,31 @@ def _parts(columns: list[ReportColumn]) -> list[list[ReportColumn]]:
 
 def _pages(table: ReportTable, columns: list[ReportColumn]) -> Iterator[_Page]:
     alignment = "".join(map(_alignment, columns))
-    head = " & ".join(escape(_with(column.heading, column.details_heading)) for column in columns)
-    wrapped = [place for place, column in enumerate(columns) if _alignment(column) == _WRAPPED]
-    rows = []
-    for row in range(table.length):
-        cells = [escape(_cell(column, row)) for column in columns]
-        for place in wrapped:
-            cells[place] = _RAGGED + _JOINT.sub(r"\g<0>\\allowbreak{}", cells[place])
-        rows.append(" & ".join(rf"\textbf{{{cell}}}" if row in table.bold else cell for cell in cells))
-    size = _WRAPPED_ROWS if wrapped else _ROWS
+    head = " & ".join(escape(_texts(column)[0]) for column in columns)
+    rows = [
+        " & ".join(rf"\textbf{{{cell}}}" if row in table.bold else cell for cell in cells)
+        for row, cells in enumerate(zip(*map(_cells, columns), strict=True))
+    ]
+    size = _WRAPPED_ROWS if _WRAPPED in alignment else _ROWS
     for start in range(0, len(rows), size):
         yield _Page(alignment, head, rows[start : start + size])
 
 
-def _width(column: ReportColumn) -> float:
+def _cells(column: ReportColumn) -> list[str]:
+    cells = [escape(text) for text in _texts(column)[1:]]
     if _alignment(column) == _WRAPPED:
-        return _WRAPPED_WIDTH
-    cells = (_cell(column, row) for row in range(len(column.cells)))
-    return max(map(cell_len, (_with(column.heading, column.details_heading), *cells)))
+        return [_RAGGED + _JOINT.sub(r"\g<0>\\allowbreak{}", cell) for cell in cells]
+    return cells
 
 
-def _cell(column: ReportColumn, row: int) -> str:
-    return _with(column.cells[row], column.details[row] if column.details else "")
+def _width(column: ReportColumn) -> float:
+    return _WRAPPED_WIDTH if _alignment(column) == _WRAPPED else max(map(cell_len, _texts(column)))
 
 
-def _with(text: str, detail: str) -> str:
-    return f"{text} ({detail})" if detail else text
+def _texts(column: ReportColumn) -> list[str]:
+    """The heading and then each cell, with any small print in brackets."""
+    both = zip_longest((column.heading, *column.cells), (column.details_heading, *column.details))
+    return [f"{text} ({detail})" if detail else text for text, detail in both]
 
 
 def _alignment(column: ReportColumn) -> str:
@@ -145,6 +142,7 @@ def _alignment(column: ReportColumn) -> str:
     return _WRAPPED if longest > 50 else "l"
 
 
+# A long table has the same few figures again and again.
 @lru_cache(maxsize=4096)
 def escape(text: str) -> str:
     composed = unicodedata.normalize("NFC", one_line(text).replace(LEFT_TO_RIGHT, ""))

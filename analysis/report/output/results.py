@@ -4,11 +4,11 @@ import json
 import math
 from collections.abc import Iterator
 
-from analysis.findings.contrast import contrast_questions, questions_in_1000_words
+from analysis.findings.contrast import contrast_questions
 from analysis.findings.findings import Findings
 from analysis.findings.metrics import Agreement, agreements
-from analysis.prose.assessment import Assessment
-from analysis.report.methods import departures, signature
+from analysis.prose.verdict import Assessment
+from analysis.report.sections.method import departures, signature
 from analysis.stats.correlation import Correlation
 from analysis.stats.decision import Decision, Interval, PairDifference, SystemScore, Trimmed
 
@@ -18,19 +18,31 @@ Record = dict[str, str | float | None]
 
 def results(assessment: Assessment) -> bytes:
     findings = assessment.findings
-    dataset, cells = findings.dataset, findings.cells[_CELL]
+    dataset, rules, decision = findings.dataset, findings.rules, findings.decision
+    sittings = {score.system: score.sittings for score in decision.systems}
     document = {
         "study": dataset.name,
         "simulated": bool(findings.stamp),
         "standing": dataset.standing.value,
-        "test": "anytime" if findings.rules.anytime else "ordinary",
-        **_goal(findings),
+        "test": "anytime" if rules.anytime else "ordinary",
+        "goal": rules.goal.value,
+        "claim": rules.claim.value,
+        "best": decision.best,
+        "dropped": [
+            {"system": system, "round": look.round, "sittings": sittings.get(system, 0)}
+            for look in dataset.looks
+            for system in look.dropped
+        ],
+        "baseline": rules.baseline or None,
+        "margin": rules.margin / 100 if rules.margin else None,
+        "documents": decision.documents,
+        "awaiting_review": findings.awaiting_review,
         "verdict": assessment.verdict.sentences,
         "warnings": [*assessment.attention, *dataset.notes],
-        **_measure(findings.comprehension.decision, questions_in_1000_words(dataset.study)),
+        **_measure(findings.comprehension.decision, findings.questions_in_1000_words),
         "chance_level": findings.chance_level,
         "not_above_chance": findings.not_above_chance,
-        "cells": cells.astype(object).where(cells.notna(), None).to_dict("records"),
+        "cells": findings.cells[_CELL].replace({math.nan: None}).to_dict("records"),
         "ratings": {measure.name: _measure(measure.decision) for measure in findings.ratings},
         "scoring_rules": [
             {"rule": v.rule, "applies": v.applies, "agrees": not v.changes_verdict}
@@ -40,31 +52,12 @@ def results(assessment: Assessment) -> bytes:
             agreement_record(one) | {"scores": one.scores, "opposite": list(opposite_records(one))}
             for one in agreements(findings)
         ],
-        "contrast": contrast_record(assessment),
+        "contrast": _contrast(findings),
         "opening_hash": dataset.opening.digest if dataset.opening else None,
         "departures": departures(dataset),
         "signature": signature(findings),
     }
     return f"{json.dumps(document, ensure_ascii=False, indent=2, allow_nan=False)}\n".encode()
-
-
-def _goal(findings: Findings) -> dict[str, object]:
-    rules, decision = findings.rules, findings.decision
-    sittings = {score.system: score.sittings for score in decision.systems}
-    return {
-        "goal": rules.goal.value,
-        "claim": rules.claim.value,
-        "best": decision.best,
-        "dropped": [
-            {"system": system, "round": look.round, "sittings": sittings.get(system, 0)}
-            for look in findings.dataset.looks
-            for system in look.dropped
-        ],
-        "baseline": rules.baseline or None,
-        "margin": rules.margin / 100 if rules.margin else None,
-        "documents": decision.documents,
-        "awaiting_review": findings.comprehension.awaiting_review,
-    }
 
 
 def _measure(decision: Decision, rate: float | None = None) -> dict[str, object]:
@@ -82,7 +75,6 @@ def _pair(pair: PairDifference, rate: float | None) -> dict[str, object]:
         "shared_stages": pair.shared_stages,
         "win_withheld": pair.win_withheld,
         "trimmed": trimmed_record(pair.trimmed) if pair.trimmed else None,
-        **(no_worse_record(pair) if pair.no_worse else {}),
         **({"in_1000_words": pair.difference and pair.difference * rate} if rate else {}),
     }
 
@@ -95,7 +87,7 @@ def system_record(score: SystemScore) -> Record:
 
 def pair_record(pair: PairDifference) -> Record:
     names = ("a", "b", "difference", "se", "df", "p", "p_holm", "p_anytime", "p_new_texts", "winner")
-    return (
+    record = (
         {name: getattr(pair, name) for name in (*names, "p_deciding", "shared_texts")}
         | {"reason": pair.reason and pair.reason.name.lower()}
         | _ends("deciding_", pair.interval)
@@ -103,12 +95,9 @@ def pair_record(pair: PairDifference) -> Record:
         | _ends("anytime_", pair.anytime_interval)
         | _ends("new_texts_", pair.new_texts_interval)
     )
-
-
-def no_worse_record(pair: PairDifference) -> Record:
-    test = pair.no_worse
-    p, shown, withheld = (test.p, test.shown, test.withheld) if test else (None, False, False)
-    return {"no_worse": shown, "p_no_worse": p, "no_worse_withheld": withheld}
+    if test := pair.no_worse:
+        record |= {"no_worse": test.shown, "p_no_worse": test.p, "no_worse_withheld": test.withheld}
+    return record
 
 
 def _ends(prefix: str, interval: Interval | None) -> Record:
@@ -153,9 +142,9 @@ def opposite_records(one: Agreement) -> Iterator[dict[str, object]]:
         yield {**sides, "difference": pair.difference, **_ends("", pair.interval), "clear": bool(pair.winner)}
 
 
-def contrast_record(assessment: Assessment) -> dict[str, object] | None:
+def _contrast(findings: Findings) -> dict[str, object] | None:
     """None unless the study has contrast questions."""
-    study = assessment.findings.dataset.study
+    study = findings.dataset.study
     if not study or not (asked := contrast_questions(study)):
         return None
     return {
@@ -163,7 +152,7 @@ def contrast_record(assessment: Assessment) -> dict[str, object] | None:
         "texts_searched": len(study.searched),
         "texts_agreed": len(study.agreed),
         "deleted_drafts": study.deleted_drafts,
-        "questions_in_1000_words": questions_in_1000_words(study),
-        "misled": assessment.misled.to_dict("records"),
-        "points_lost": assessment.points_lost.replace({math.nan: None}).to_dict("records"),
+        "questions_in_1000_words": findings.questions_in_1000_words,
+        "misled": findings.misled.to_dict("records"),
+        "points_lost": findings.points_lost.replace({math.nan: None}).to_dict("records"),
     }

@@ -2,14 +2,15 @@
 
 import io
 
+import pandas as pd
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from analysis.findings.findings import Findings
-from analysis.findings.matura_tables import system_headings, tables_of
+from analysis.findings.matura_tables import tables_of
 from analysis.formatting.names import isolated, shortened
 from analysis.formatting.numbers import percent
-from analysis.prose.assessment import Assessment
+from analysis.prose.verdict import Assessment
 
 # The Matura paper had 9 texts and 3 systems. Much larger tables would push the verdict off the screen.
 _MOST_TEXTS, _MOST_SYSTEMS = 12, 5
@@ -19,10 +20,9 @@ _UNLIMITED_WIDTH = 100_000
 
 
 def summary(assessment: Assessment) -> str:
-    sentences = assessment.verdict.sentences
-    opening = assessment.verdict.opening
-    details = "\n".join(f"- {sentence}" for sentence in sentences[opening:])
-    parts = (*sentences[:opening], details, scores_text(assessment.findings))
+    verdict = assessment.verdict
+    details = "\n".join(f"- {sentence}" for sentence in verdict.points)
+    parts = (verdict.label, verdict.headline, details, scores_text(assessment.findings))
     return "\n\n".join(part for part in parts if part)
 
 
@@ -33,42 +33,31 @@ def scores_text(findings: Findings) -> str:
     if not decision.sittings:
         return ""
     if measure.is_rating or decision.texts > _MOST_TEXTS or len(decision.systems) > _MOST_SYSTEMS:
-        rows = [
-            [
-                one.system,
-                measure.show_level(one.adjusted),
-                measure.show_levels(one.interval),
-                f"{one.sittings:,}",
-            ]
+        show = measure.show_level
+        rows = {
+            one.system: (show(one.adjusted), measure.show_levels(one.interval), f"{one.sittings:,}")
             for one in findings.shown_scores
-        ]
-        return f"Scores{stamp}\n{_table([['', 'Adjusted', '95% interval', 'Sittings'], *rows])}"
-    tables, heading = tables_of(findings), ["", *system_headings(findings)]
-    scores, sittings = (
-        _table([heading, *([row, *line] for row, line in zip(tables.rows, shown.to_numpy(), strict=True))])
-        for shown in (tables.scores.map(lambda share: percent(share, 2)), tables.sittings.map("{:,}".format))
-    )
+        }
+        return f"Scores{stamp}\n{_table(pd.DataFrame(rows, ['Adjusted', '95% interval', 'Sittings']).T)}"
+    tables = tables_of(findings)
+    scores = _table(tables.scores.droplevel("direction").map(percent, digits=2))
+    sittings = _table(tables.sittings.droplevel("direction").map("{:,}".format))
     return (
         f"Table I. Matura score: correct / (correct + wrong + unclear){stamp}\n{scores}\n\n"
         f"Table II. Sittings{stamp}\n{sittings}"
     )
 
 
-def _printable(names: list[str]) -> list[str]:
+def _printable(names: pd.Index) -> list[str]:
     short = shortened(names, _LONGEST_NAME)
     return [isolated("".join(filter(str.isprintable, short[name]))) for name in names]
 
 
-def _table(lines: list[list[str]]) -> str:
-    """The first line and the first column hold names."""
-    heading, names = _printable(lines[0]), _printable([line[0] for line in lines[1:]])
-    lines = [heading, *([name, *line[1:]] for name, line in zip(names, lines[1:], strict=True))]
-    table = Table.grid(padding=(0, 2))
-    table.add_column()
-    for _ in lines[0][1:]:
-        table.add_column(justify="right")
-    for line in lines:
-        table.add_row(*line)
+def _table(cells: pd.DataFrame) -> str:
+    table = Table.grid("", *(Column(justify="right") for _ in cells), padding=(0, 2))
+    table.add_row("", *_printable(cells.columns))
+    for name, row in zip(_printable(cells.index), cells.to_numpy(), strict=True):
+        table.add_row(name, *row)
     text = io.StringIO()
     # Names are the researcher's own text, so rich must not read "[bold]" or ":cat:" in them.
     Console(file=text, width=_UNLIMITED_WIDTH, markup=False, emoji=False, force_jupyter=False).print(table)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,63 +9,37 @@ import pandas as pd
 
 from analysis.data import scoring
 from analysis.findings.findings import Findings
-from analysis.findings.matura_tables import system_headings, tables_of
-from analysis.formatting.numbers import duration, percent, whole_percent
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import (
-    Block,
-    Paragraph,
-    ReportColumn,
-    ReportTable,
-    TableName,
-    counts,
-    labels,
-    numbers,
-    shares,
-)
-from analysis.report.tables import subgroup_table
+from analysis.findings.matura_tables import tables_of
+from analysis.formatting.numbers import duration, percent
+from analysis.report.blocks import Block, Paragraph, ReportTable, TableName
+from analysis.report.tables import Parts, counts, labels, numbers, percents, subgroup_table
 from content.model.settings import Proficiency
-
-Parts = Iterator[tuple[str, pd.DataFrame]]
 
 # The Matura paper's own cells had about this many sittings.
 _ENOUGH_IN_A_CELL = 3
 
 
-def by_text(assessment: Assessment) -> Iterator[Block]:
-    findings = assessment.findings
+def by_text(findings: Findings) -> Iterator[Block]:
     if findings.answers.empty:
         return
-    tables, systems = tables_of(findings), system_headings(findings)
-    names = labels("Text", tables.rows)
-    if tables.averages > 1:
-        names = replace(names, details=("",) * tables.averages + tuple(tables.directions[tables.averages :]))
-    ids = pd.DataFrame({"text": tables.rows, "direction": tables.directions})
+    tables = tables_of(findings)
+    scores, sittings = tables.scores.reset_index(), tables.sittings.reset_index()
+    directions = scores["direction"].where(scores.index >= tables.averages, "")
+    names = labels("Text", scores["text"], directions if tables.averages > 1 else ())
     bold = frozenset(range(tables.averages))
     on_page = findings.cells["sittings"].median() >= _ENOUGH_IN_A_CELL
-    yield ReportTable(
-        "matura-table-1",
-        "Table I: the Matura score",
-        pd.concat([ids, tables.scores.set_axis(systems, axis="columns")], axis="columns"),
-        [names, *(shares(name, tables.scores[place], digits=2) for place, name in enumerate(systems))],
+    note = (
         "As in Wojak and Graliński (2010): the share of correct answers, leaving out timeouts and “my "
         "language is not good enough”. Averages weight each translation by its sittings, and are not "
-        "adjusted: a system that was read on easy texts looks better here than in the verdict.",
-        bold,
-        on_page,
+        "adjusted: a system that was read on easy texts looks better here than in the verdict."
     )
-    yield ReportTable(
-        "matura-table-2",
-        "Table II: sittings",
-        pd.concat([ids, tables.sittings.set_axis(systems, axis="columns")], axis="columns"),
-        [names, *(counts(name, tables.sittings[place]) for place, name in enumerate(systems))],
-        bold=bold,
-        on_page=on_page,
-    )
+    columns = [names, *(percents(system, scores[system], 2) for system in tables.scores.columns)]
+    yield ReportTable("matura-table-1", "Table I: the Matura score", scores, columns, note, bold, on_page)
+    columns = [names, *(counts(system, sittings[system]) for system in tables.sittings.columns)]
+    yield ReportTable("matura-table-2", "Table II: sittings", sittings, columns, "", bold, on_page)
 
 
-def blocks(assessment: Assessment) -> Iterator[Block]:
-    findings = assessment.findings
+def blocks(findings: Findings) -> Iterator[Block]:
     tables = list(_subgroups(findings))
     if any(table.on_page for table in tables):
         yield Paragraph(
@@ -81,11 +54,10 @@ def _subgroups(findings: Findings) -> Iterator[ReportTable]:
     if scores.empty:
         return
     tags = {id: question.tags for id, question in scoring.questions_by_id(study).items() if question.tags}
+    tagged = scores_by_label(findings, tags)
     # A tag that every question has would only repeat the verdict.
-    if parts := [
-        part for part in scores_by_label(findings, tags) if part[1]["answers"].sum() < len(findings.answers)
-    ]:
-        yield subgroup_table(findings, "by-tag", "tag", parts)
+    if parts := [(tag, part) for tag, part in tagged if part["answers"].sum() < len(findings.answers)]:
+        yield subgroup_table(findings, "by-tag", parts)
     groups: dict[TableName, pd.Series] = {}
     if findings.cells["direction"].nunique() > 1:
         groups["by-direction"] = pd.Series(findings.directions(scores), scores.index)
@@ -99,7 +71,7 @@ def _subgroups(findings: Findings) -> Iterator[ReportTable]:
     for name, group in groups.items():
         found = sorted(scores.groupby(group), key=lambda part: levels.get(str(part[0]), 0))
         if len(found) > 1:
-            yield subgroup_table(findings, name, name.removeprefix("by-"), found)
+            yield subgroup_table(findings, name, found)
 
 
 def scores_by_label(findings: Findings, labelled: Mapping[Any, Iterable[str]]) -> Parts:
@@ -121,12 +93,11 @@ def _dropout(findings: Findings) -> Iterator[ReportTable]:
     if people["channel"].nunique() < 2:
         return
     ended = findings.sittings[~scoring.under_way(findings.sittings)]
-    abandoned = (ended["scored"] == 0) & (ended["status"] == "abandoned")
     tally = {
         "joined": people.groupby("channel").size(),
         "left": people["status"].isin(["stopped", "idle", "incomplete"]).groupby(people["channel"]).sum(),
         "sittings": ended.groupby("channel").size(),
-        "abandoned": abandoned.groupby(ended["channel"]).sum(),
+        "abandoned": findings.abandoned.groupby(ended["channel"]).sum(),
     }
     data = pd.DataFrame(tally).fillna(0).astype(int).rename_axis("channel").reset_index()
     yield ReportTable(
@@ -136,25 +107,20 @@ def _dropout(findings: Findings) -> Iterator[ReportTable]:
         [
             labels("Channel", data["channel"]),
             counts("People who joined", data["joined"]),
-            _with_share("Left early", data["left"], data["joined"]),
+            counts("Left early", data["left"], data["left"] / data["joined"]),
             counts("Sittings ended", data["sittings"]),
-            _with_share("Abandoned", data["abandoned"], data["sittings"]),
+            counts("Abandoned", data["abandoned"], data["abandoned"] / data["sittings"]),
         ],
         "Those who left early stopped, went idle or abandoned most of their texts. Readers choose their "
         "channel, so a difference between channels may come from who the readers are.",
     )
 
 
-def _with_share(heading: str, part: pd.Series, whole: pd.Series) -> ReportColumn:
-    return ReportColumn(heading, counts("", part).cells, tuple(map(whole_percent, part / whole)))
-
-
 def _outcomes(findings: Findings) -> Iterator[ReportTable]:
     outcomes = list(findings.dataset.question_kind.outcomes)
     tally = findings.answers.groupby(["system", "outcome"]).size().unstack(fill_value=0)
-    tally = tally.reindex(
-        index=[s for s in findings.systems if s in tally.index], columns=outcomes, fill_value=0
-    )
+    systems = [system for system in findings.systems if system in tally.index]
+    tally = tally.reindex(index=systems, columns=outcomes, fill_value=0)
     # Right and wrong alone would only repeat the scores.
     if len(given := [outcome for outcome in outcomes if tally[outcome].any()]) < 3:
         return
@@ -165,7 +131,7 @@ def _outcomes(findings: Findings) -> Iterator[ReportTable]:
         tally.assign(answers=answers).reset_index(),
         [
             labels("System", tally.index),
-            *(shares(name.replace("_", " ").capitalize(), tally[name] / answers) for name in given),
+            *(percents(name.replace("_", " ").capitalize(), tally[name] / answers, 1) for name in given),
             counts("Answers", answers),
         ],
         "“Unclear” blames the translation, and “skills” the reader's own command of the language. "

@@ -4,24 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.findings import contrast
+from analysis.findings.contrast import contrast_questions
 from analysis.findings.findings import Findings
 from analysis.formatting.materials import UNNAMED_WRITER
 from analysis.formatting.names import abridged, kept_apart, listed
 from analysis.formatting.numbers import number
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import (
-    Bar,
-    Block,
-    CostlyErrors,
-    Paragraph,
-    ReportColumn,
-    ReportTable,
-    folded,
-    labels,
-)
+from analysis.report.blocks import Bar, Block, CostlyErrors, Paragraph, ReportTable, folded
 from analysis.report.sections.breakdowns import scores_by_label
-from analysis.report.tables import subgroup_table
+from analysis.report.tables import labels, numbers, subgroup_table
 from content.model.study import Study
 from content.questions.multiple_choice import ERROR_KINDS
 from content.text.phrases import counted
@@ -29,20 +19,21 @@ from content.text.phrases import counted
 _MOST_KINDS, _OPEN_SYSTEMS = 3, 8
 # One or two misses of a kind are as likely to be slips.
 _FEWEST_MISSES = 3
+_EXAMPLE = {"For example": "evidence", "became": "words", "A reader believed": "believed"}
 _EXAMPLE_UP_TO = 90
 
 
-def blocks(assessment: Assessment) -> Iterator[Block]:
-    findings, study = assessment.findings, assessment.findings.dataset.study
-    if not study or not contrast.contrast_questions(study) or findings.answers.empty:
+def blocks(findings: Findings) -> Iterator[Block]:
+    study = findings.dataset.study
+    if not study or not contrast_questions(study) or findings.answers.empty:
         return
-    lost = assessment.points_lost
+    lost = findings.points_lost
     systems = [score.system for score in findings.comprehension.decision.shown_systems if score.sittings]
     telling = lost[lost["kind"].isin(ERROR_KINDS) & (lost["missed"] >= _FEWEST_MISSES)]
     if telling.empty:
         yield Paragraph(f"It is too early to say: no system has {_FEWEST_MISSES} misses of one kind.")
     else:
-        cards = [_losses(system, lost, telling, assessment.misled) for system in systems]
+        cards = [_losses(system, lost, telling, findings.misled) for system in systems]
         yield Paragraph(
             "Each bar is the points, out of 100, that a system lost on the questions about one kind of "
             "error. The black line is what the other systems lost on the same questions, where their "
@@ -55,9 +46,8 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
             f"may be in either order. Kinds with under {_FEWEST_MISSES} misses are left out.",
             "note",
         )
-        yield from folded(
-            "more-fixes", f"{counted(len(cards) - _OPEN_SYSTEMS, 'more system')}", cards[_OPEN_SYSTEMS:]
-        )
+        rest = cards[_OPEN_SYSTEMS:]
+        yield from folded("more-fixes", counted(len(rest), "more system"), rest)
     yield from folded("points-lost", "Every kind of error", [_table(lost, systems)])
     yield from _writers(findings, study)
 
@@ -78,35 +68,25 @@ def _losses(system: str, lost: pd.DataFrame, telling: pd.DataFrame, misled: pd.D
     cases = misled[(misled["system"] == system) & (misled["words"] != "") & (misled["believed"] != "")]
     # The fewer other readers missed it, the more surely it is this system's own error.
     cases = cases.iloc[(-cases["others_correct"] / cases["others_answers"]).argsort(kind="stable")]
-    example = tuple(
-        (label, abridged(case[column], _EXAMPLE_UP_TO))
-        for case in cases[cases["kind"].isin([row["kind"] for row in kinds[:1]])].head(1).to_dict("records")
-        for label, column in (
-            ("For example", "evidence"),
-            ("became", "words"),
-            ("A reader believed", "believed"),
-        )
-    )
+    cases = cases[cases["kind"].isin([row["kind"] for row in kinds[:1]])].to_dict("records")
+    example = [(label, abridged(cases[0][name], _EXAMPLE_UP_TO)) for label, name in _EXAMPLE.items() if cases]
     total = number(100 * lost.loc[lost["system"] == system, "lost"].sum())
-    return CostlyErrors(system, f"{total} points lost in all", bars, example)
+    return CostlyErrors(system, f"{total} points lost in all", bars, tuple(example))
 
 
 def _table(lost: pd.DataFrame, systems: list[str]) -> ReportTable:
     points = 100 * lost.pivot(index="kind", columns="system", values="lost")[systems].fillna(0)
     points = points.loc[points.sum(axis="columns").sort_values(ascending=False, kind="stable").index]
     columns = [labels("Kind", [*(kind.replace("-", " ") for kind in points.index), "In all"])]
-    for system, heading in zip(systems, kept_apart(systems, ["Kind"]), strict=True):
-        columns.append(ReportColumn(heading, tuple(map(number, [*points[system], points[system].sum()]))))
+    for system, heading in kept_apart(systems, ["Kind"]).items():
+        columns.append(numbers(heading, [*points[system], points[system].sum()]))
     note = "Points out of 100, readers' slips included. Each total is 100 minus the system's plain average."
-    return ReportTable(
-        "points-lost", "Points lost to each kind of error", lost, columns, note, frozenset([len(points)])
-    )
+    total = frozenset([len(points)])
+    return ReportTable("points-lost", "Points lost to each kind of error", lost, columns, note, total)
 
 
 def _writers(findings: Findings, study: Study) -> Iterator[Block]:
-    writers = {
-        (q.text, q.language, q.id): [q.writer or UNNAMED_WRITER] for q in contrast.contrast_questions(study)
-    }
+    writers = {(q.text, q.language, q.id): [q.writer or UNNAMED_WRITER] for q in contrast_questions(study)}
     names = sorted({name for [name] in writers.values()})
     yield Paragraph(
         f"The questions, and their kinds of error, are by {listed(names)}. A model may be blind to errors "
@@ -114,6 +94,4 @@ def _writers(findings: Findings, study: Study) -> Iterator[Block]:
         "note",
     )
     if len(parts := list(scores_by_label(findings, writers))) > 1:
-        yield from folded(
-            "writers", "Scores by writer", [subgroup_table(findings, "by-writer", "writer", parts)]
-        )
+        yield from folded("writers", "Scores by writer", [subgroup_table(findings, "by-writer", parts)])

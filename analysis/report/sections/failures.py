@@ -1,7 +1,6 @@
 """The questions on which systems differ most, each with what its readers read and answered."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 
 import pandas as pd
@@ -10,26 +9,12 @@ from rich.cells import cell_len
 from analysis.data import scoring
 from analysis.findings import contrast, questions
 from analysis.findings.findings import Findings
-from analysis.findings.gaps import gap_sentences
-from analysis.findings.passages import Passage, Quotations, quotations
+from analysis.findings.passages import Passage, Quotations, gap_sentences, quotations
 from analysis.formatting.names import abridged, named
 from analysis.formatting.numbers import p_value, percent
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import (
-    Block,
-    Failure,
-    Paragraph,
-    ReportTable,
-    SystemReplies,
-    counts,
-    folded,
-    labels,
-    numbers,
-    shares,
-    shares_of,
-)
+from analysis.report.blocks import Block, Failure, Paragraph, ReportTable, SystemReplies, folded
 from analysis.report.sections.health import question_column
-from analysis.report.tables import p_equals
+from analysis.report.tables import counts, labels, numbers, p_equals, shares_of
 from analysis.stats.rules import ALPHA
 from content.problems import advice
 from content.text.phrases import counted
@@ -49,22 +34,21 @@ _REPLIES = {
 }
 
 
-def blocks(assessment: Assessment) -> Iterator[Block]:
-    findings = assessment.findings
+def blocks(findings: Findings) -> Iterator[Block]:
     study, noun = findings.dataset.study, findings.dataset.question_kind.noun
-    cells, ranked = assessment.by_system, assessment.most_harmful
+    cells, ranked = findings.by_system, findings.most_harmful
     if not (ranked["gap"] > 0).any():
         return
     weak = _weak_systems(findings)
     contrasts = {(one.text, one.language, one.id) for one in contrast.contrast_questions(study)}
-    # A contrast question asks where some system did err. Of the others, chance lets in about one at most.
-    telling = (ranked["p"] < min(ALPHA, 1 / len(ranked))) | _among(ranked, contrasts)
     failed = cells.loc[cells["failed"] & cells["system"].isin(weak), scoring.QUESTION]
     # With no study there are no words by which to judge a weak system's miss.
-    telling |= _among(ranked, set(failed.itertuples(index=False, name=None))) & bool(study)
-    places = ranked[telling & (ranked["gap"] > 0)]
+    suspected = contrasts | set(failed.itertuples(index=False, name=None)) if study else set()
+    is_suspected = pd.MultiIndex.from_frame(ranked[scoring.QUESTION]).isin(suspected)
+    # A contrast question asks where some system did err. Of the others, chance lets in about one at most.
+    places = ranked[((ranked["p"] < min(ALPHA, 1 / len(ranked))) | is_suspected) & (ranked["gap"] > 0)]
     most, most_open = _CONTRAST_CARDS if contrasts else _CARDS
-    cards = list(_cards(assessment, places.head(most)))
+    cards = list(_cards(findings, places.head(most)))
     yield Paragraph(_summary(findings, ranked, len(cards)))
     opened = max(1, sum(lines <= _OPEN_LINES for lines in accumulate(map(_card_lines, cards[:most_open]))))
     yield from cards[:opened]
@@ -72,7 +56,7 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         yield Paragraph(_about_passages(findings, cards), "note")
     yield from folded("more-failures", f"The next {counted(len(cards) - opened, noun)}", cards[opened:])
     if contrasts:
-        yield _misled(assessment.misled)
+        yield _misled(findings.misled)
     else:
         tables = _weak_spots(findings, cells, weak)
         yield from folded("weak-systems", "Each system's weak spots", tables) if cards or not weak else tables
@@ -82,8 +66,8 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         ranked,
         [
             labels(noun.capitalize(), ranked["text"] + " " + ranked["question"]),
-            shares("Best", ranked["best_score"], ranked["best"], 0),
-            shares("Worst", ranked["worst_score"], ranked["worst"], 0),
+            labels("Best", ranked["best"], map(percent, ranked["best_score"])),
+            labels("Worst", ranked["worst"], map(percent, ranked["worst_score"])),
             numbers("p", ranked["p_holm"], p_value),
             counts("Answers", ranked["answers"]),
         ],
@@ -91,10 +75,6 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         f"{noun}s. Timeouts are left out. The most harmful come first.",
         on_page=False,
     )
-
-
-def _among(rows: pd.DataFrame, ids: set[tuple[str, str, str]]) -> "pd.Series[bool]":
-    return pd.Series(pd.MultiIndex.from_frame(rows[scoring.QUESTION]).isin(ids), rows.index)
 
 
 def _weak_systems(findings: Findings) -> list[str]:
@@ -115,18 +95,14 @@ def _summary(findings: Findings, ranked: pd.DataFrame, cards: int) -> str:
         return f"Taken one by one, none of the {every} shows a clear difference between systems.{why}"
     sureness = f"Among so many {noun}s, any of these may be chance, so take them as hints."
     if clear := int((ranked["p_holm"] < ALPHA).sum()):
-        sureness = (
-            f"Tested one by one, the difference is beyond chance on {clear:,}; take any others as hints."
-        )
+        sureness = f"Tested one by one, the difference is beyond chance on {clear:,}; any others are hints."
         if findings.rules.anytime or findings.decision.stages > 1:
             sureness += " That test allows neither for repeated looks nor for stages."
     elif each < _ENOUGH_EACH:
         sureness = (
-            f"Most translations had {'one reader' if each < 1.5 else 'about two readers'}, and any reader "
-            "can slip. So no single case is proof: judge each by its words."
+            f"Most translations had under {_ENOUGH_EACH} readers, and any reader can slip. "
+            "So no single case is proof, and their order is rough: judge each by its words."
         )
-    if ranked["answers"].max() < _ENOUGH_EACH:
-        sureness += " With so few answers, their order means little."
     return f"These are the most harmful of the {every}, by what readers answered. {sureness}"
 
 
@@ -136,7 +112,7 @@ def _about_passages(findings: Findings, cards: list[Failure]) -> str:
         return advice("Run matura analyze with --study to see every system's wording.")
     if contrast.contrast_questions(study):
         marks = "The marked words are those that the question's writer quoted. They do not affect the order."
-    elif study.gaps:
+    elif not study.question_kind.has_options:
         marks = "The key is marked where it stands in a system's wording."
     elif any(version.passage.marked for card in cards for version in card.versions):
         marks = "The mark follows the question's evidence."
@@ -145,18 +121,17 @@ def _about_passages(findings: Findings, cards: list[Failure]) -> str:
     return f"{marks} Sentences are matched automatically. On screen, each card also has the whole texts."
 
 
-def _cards(assessment: Assessment, places: pd.DataFrame) -> Iterator[Failure]:
-    findings, behind = assessment.findings, assessment.by_system[[*scoring.QUESTION, "system", "behind"]]
+def _cards(findings: Findings, places: pd.DataFrame) -> Iterator[Failure]:
+    behind = findings.by_system[[*scoring.QUESTION, "system", "behind"]]
     study, gaps = findings.dataset.study, gap_sentences(findings.dataset)
     asked = scoring.questions_by_id(study)
-    replies = assessment.replies.merge(places[scoring.QUESTION]).merge(behind)
+    replies = findings.replies.merge(places[scoring.QUESTION]).merge(behind)
     by_question = dict(list(replies.groupby(scoring.QUESTION)))
     for place, name in zip(places.to_dict("records"), findings.text_names(places), strict=True):
         id = (place["text"], place["language"], place["question"])
         shown = quotations(study, asked.get(id), gaps.get(id))
-        versions = [
-            _version(findings, str(system), own, shown) for system, own in by_question[id].groupby("system")
-        ]
+        systems = by_question[id].groupby("system")
+        versions = [_version(findings, str(system), own, shown) for system, own in systems]
         first = _that_fit(versions)
         yield Failure(
             where=" · ".join(filter(None, (shown.kind.replace("-", " "), f"{name}, {place['question']}"))),
@@ -186,9 +161,8 @@ def _version(findings: Findings, system: str, replies: pd.DataFrame, shown: Quot
     elif behind and shown.doubted and system not in shown.doubted:
         remark = "The writer saw no error here."
     correct, answers = (int(replies[column].sum()) for column in ("correct", "answers"))
-    return SystemReplies(
-        system, correct, answers, behind, tuple(misses), shown.passages.get(system, Passage()), remark
-    )
+    passage = shown.passages.get(system, Passage())
+    return SystemReplies(system, correct, answers, behind, tuple(misses), passage, remark)
 
 
 def _that_fit(versions: list[SystemReplies]) -> list[SystemReplies]:
@@ -205,10 +179,8 @@ def _lines(version: SystemReplies) -> float:
 
 
 def _card_lines(card: Failure) -> float:
-    opening = sum(
-        cell_len(text) // _LINE + 1 for text in (card.quotations.source.text, card.quotations.asked)
-    )
-    return 3 + opening + sum(map(_lines, card.versions))
+    opening = (card.quotations.source.text, card.quotations.asked)
+    return 3 + sum(cell_len(text) // _LINE + 1 for text in opening) + sum(map(_lines, card.versions))
 
 
 def _counts(versions: list[SystemReplies]) -> str:
@@ -232,12 +204,11 @@ def _misled(rows: pd.DataFrame) -> ReportTable:
     first = rows.head(_ROWS_FOR_A_PAPER)
     believed = first["believed"].where(first["believed"] != "", first["outcome"].map(_REPLIES))
     readers = first["readers"].astype(str) + " of " + first["answers"].astype(str)
+    words = first["evidence"] + " → " + first["words"].replace("", "…")
     columns = [
         labels("System", first["system"]),
-        labels(
-            "The source, and the system's words", first["evidence"] + " → " + first["words"].replace("", "…")
-        ),
-        replace(labels("Readers believed", believed), details=tuple(readers)),
+        labels("The source, and the system's words", words),
+        labels("Readers believed", believed, readers),
     ]
     note = "The most harmful places, by readers' answers. The words are those that the writer quoted."
     return ReportTable("misled-readers", "Where readers were misled", rows, columns, note, on_page=False)
@@ -256,7 +227,7 @@ def _weak_spots(findings: Findings, cells: pd.DataFrame, weak: list[str]) -> Ite
                 labels("System", rows["system"]),
                 counts("Answerable", rows["answerable"]),
                 counts("Failed", rows["failed"]),
-                shares("Share", rows["share"], digits=0),
+                numbers("Share", rows["share"], percent),
             ],
             f"A {noun} is answerable if at least {percent(questions.ANSWERABLE_SHARE)} of the other "
             f"systems' readers, and at least {questions.ANSWERABLE_READERS}, got it right. A system failed "

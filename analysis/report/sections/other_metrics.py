@@ -1,6 +1,6 @@
 """BLEU, chrF and the study's own metrics, beside its readers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -9,52 +9,25 @@ from analysis.findings.findings import Findings
 from analysis.findings.metrics import Agreement, agreements, metrics
 from analysis.formatting.names import listed, named
 from analysis.formatting.numbers import MISSING, number
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import (
-    Block,
-    Paragraph,
-    ReportColumn,
-    ReportTable,
-    counts,
-    estimates,
-    labels,
-    numbers,
-)
+from analysis.report.blocks import Block, Paragraph, ReportColumn, ReportTable
 from analysis.report.output.results import agreement_record, opposite_records, system_record
-from analysis.report.tables import pair_table, score_column
+from analysis.report.tables import counts, estimates, labels, numbers, pair_table, score_column
 from analysis.stats.correlation import FEWEST, Correlation
-from analysis.stats.decision import PairDifference
-
-_MOST_SENTENCES = 6
 
 
-def blocks(assessment: Assessment) -> Iterator[Block]:
-    findings = assessment.findings
-    found = agreements(findings)
-    if found and findings.decision.sittings:
-        yield from _given_metrics(findings, found)
-    yield from _bleu_and_chrf(findings)
-
-
-def _given_metrics(findings: Findings, found: list[Agreement]) -> Iterator[Block]:
+def blocks(findings: Findings) -> Iterator[Block]:
+    found = agreements(findings) if findings.decision.sittings else []
     if few := [one.metric for one in found if len(one.scores) < FEWEST]:
         most = max(len(one.scores) for one in found if one.metric in few)
         yield Paragraph(
             f"There are too few systems to tell how well {listed(few)} can rank them: that takes {FEWEST} "
             f"with scores from both the metric and readers, and this study has {most}."
         )
-    for one in found[:_MOST_SENTENCES]:
-        if cases := listed((f"{named(p.behind)} above {named(p.ahead)}" for p in _clear(one.opposite)), 4):
-            yield Paragraph(
-                f"{named(one.metric)} puts {cases}, but readers clearly found the opposite.", "point"
-            )
-    yield _agreement_table(findings, found)
+    if found:
+        yield _agreement_table(findings, found)
     if any(one.opposite for one in found):
         yield _opposite_table(findings, found)
-
-
-def _clear(pairs: Sequence[PairDifference]) -> list[PairDifference]:
-    return [pair for pair in pairs if pair.winner]
+    yield from _bleu_and_chrf(findings)
 
 
 def _correlations(heading: str, found: list[Correlation | None]) -> ReportColumn:
@@ -62,20 +35,20 @@ def _correlations(heading: str, found: list[Correlation | None]) -> ReportColumn
     return estimates(heading, (number(one.r, 2) if one else MISSING for one in found), intervals)
 
 
-def _out_of(part: Sequence[PairDifference], whole: Sequence[PairDifference]) -> str:
-    return f"{len(part):,} of {len(whole):,}" if whole else MISSING
+def _out_of(heading: str, part: pd.Series, whole: pd.Series) -> ReportColumn:
+    cells = (f"{some:,} of {every:,}" if every else MISSING for some, every in zip(part, whole, strict=True))
+    return ReportColumn(heading, tuple(cells))
 
 
 def _agreement_table(findings: Findings, found: list[Agreement]) -> ReportTable:
+    data = pd.DataFrame(map(agreement_record, found))
     columns = [
-        labels("Metric", (one.metric for one in found)),
-        counts("Systems", (len(one.scores) for one in found)),
+        labels("Metric", data["metric"]),
+        counts("Systems", data["systems"]),
         _correlations("By system", [one.by_system for one in found]),
         _correlations("By text", [one.by_text for one in found]),
-        ReportColumn("Pairs agreed", tuple(_out_of(one.same, one.pairs) for one in found)),
-        ReportColumn(
-            "Clear pairs agreed", tuple(_out_of(_clear(one.same), _clear(one.pairs)) for one in found)
-        ),
+        _out_of("Pairs agreed", data["pairs_agreed"], data["pairs"]),
+        _out_of("Clear pairs agreed", data["clear_pairs_agreed"], data["clear_pairs"]),
     ]
     note = (
         "Pearson's r with its 95% interval: 1 is full agreement, whichever way the metric runs. An "
@@ -85,7 +58,6 @@ def _agreement_table(findings: Findings, found: list[Agreement]) -> ReportTable:
     )
     if findings.reference:
         note += f" The reference, {named(findings.reference)}, is left out."
-    data = pd.DataFrame(map(agreement_record, found))
     return ReportTable("metric-agreement", "How well each metric agrees with readers", data, columns, note)
 
 
@@ -109,10 +81,8 @@ def _bleu_and_chrf(findings: Findings) -> Iterator[Block]:
             shared = part[part["text"].isin(found.texts)]
             decision = measure.decision if len(shared) == len(measure.scores) else findings.scores_of(shared)
             for score in (score for score in decision.shown_systems if score.system in found.bleu):
-                figures = {"bleu": found.bleu[score.system], "chrf": found.chrf[score.system]}
-                records.append(
-                    {"language": language, "texts": len(found.texts), **system_record(score), **figures}
-                )
+                record = {"language": language, "texts": len(found.texts), **system_record(score)}
+                records.append(record | {"bleu": found.bleu[score.system], "chrf": found.chrf[score.system]})
                 scores.append(score)
     if not records:
         return
@@ -125,8 +95,8 @@ def _bleu_and_chrf(findings: Findings) -> Iterator[Block]:
         [
             labels("System", data["system"] + " (" + data["language"] + ")" if several else data["system"]),
             score_column("Readers", measure, scores),
-            numbers("BLEU", data["bleu"], number),
-            numbers("chrF", data["chrf"], number),
+            numbers("BLEU", data["bleu"]),
+            numbers("chrF", data["chrf"]),
             counts("Texts", data["texts"]),
         ],
         f"BLEU and chrF measure how much wording a system shares with {named(findings.reference)}, so they "

@@ -9,10 +9,9 @@ from analysis.data import scoring
 from analysis.data.dataset import Dataset, headcount
 from analysis.findings.findings import Findings
 from analysis.formatting.names import kept_apart, listed
-from analysis.formatting.numbers import whole_percent
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import Block, Paragraph, ReportColumn, ReportTable, counts, labels
-from analysis.report.methods import LEFT_OUT, NOTHING_TO_SCORE
+from analysis.prose.method import LEFT_OUT, NOTHING_TO_SCORE
+from analysis.report.blocks import Block, Paragraph, ReportTable
+from analysis.report.tables import counts, labels
 from content.model.settings import Proficiency
 from content.text.languages import language_name
 from content.text.phrases import counted
@@ -41,8 +40,7 @@ _ENDINGS = {
 }
 
 
-def blocks(assessment: Assessment) -> Iterator[Block]:
-    findings = assessment.findings
+def blocks(findings: Findings) -> Iterator[Block]:
     dataset = findings.dataset
     people = dataset.participants[dataset.participants["pilot"] == 0]
     yield Paragraph(_summary(findings, people))
@@ -54,30 +52,21 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
 
 
 def _summary(findings: Findings, people: pd.DataFrame) -> str:
-    erased = findings.dataset.erased_by_system.total()
-    if people.empty and findings.dataset.sittings.empty and not erased:
-        return "Nobody has taken part."
-    sittings, everything = findings.sittings, findings.dataset.sittings
-    scored = sittings[sittings["scored"] == 1]
-    planned = (
-        f", of {findings.dataset.planned_sittings:,} planned" if findings.dataset.planned_sittings else ""
-    )
+    dataset, scored = findings.dataset, scoring.scored(findings.sittings)
     everyone = headcount(people, "participant")
-    joined = f"The table has {everyone}" if _from_elsewhere(findings.dataset) else f"{everyone} joined"
+    joined = f"The table has {everyone}" if _from_elsewhere(dataset) else f"{everyone} joined"
+    planned = f", of {dataset.planned_sittings:,} planned" if dataset.planned_sittings else ""
     text = (
         f"{joined}, and {scored['participant'].nunique():,} had a sitting scored: "
         f"{counted(len(scored), 'sitting')} in all{planned}."
     )
-    sizes = {kind: int((everything["kind"] == kind).sum()) for kind in ("control", "pilot")}
-    if others := [counted(size, f"{kind} sitting") for kind, size in sizes.items() if size]:
+    sizes = dataset.sittings["kind"].value_counts()
+    if others := [counted(sizes[kind], f"{kind} sitting") for kind in ("control", "pilot") if kind in sizes]:
         text += f" Outside the comparison: {listed(others)}."
-    if _from_elsewhere(findings.dataset):
+    if _from_elsewhere(dataset):
         text += " Anyone who left without a row in the table is unknown to this report."
-    if erased:
-        text += (
-            f" Readers who erased their data with /forget had begun {counted(erased, 'more sitting')}. "
-            "Those readers are not in the counts of participants."
-        )
+    if erased := dataset.erased_by_system.total():
+        text += f" Besides these, readers who erased their data had begun {counted(erased, 'more sitting')}."
     return text
 
 
@@ -88,8 +77,7 @@ def _from_elsewhere(dataset: Dataset) -> bool:
 
 def _sittings(findings: Findings) -> ReportTable:
     sittings = findings.sittings
-    unscored = sittings["scored"] == 0
-    abandoned = unscored & (sittings["status"] == "abandoned")
+    unscored, abandoned = sittings["scored"] == 0, findings.abandoned
     cut_short, stopped = ~unscored & (sittings["status"] == "timeout"), sittings["stopped"] == 1
     raised = sittings["flags"].drop_duplicates()
     marks = {
@@ -112,27 +100,20 @@ def _sittings(findings: Findings) -> ReportTable:
         "Of all these, ended by /stop": stopped,
         "Of all these, with the clock paused": sittings["refunded_seconds"] > 0,
     }
-    tally = (
-        pd.DataFrame(marks).groupby(sittings["system"]).sum().reindex(list(findings.systems), fill_value=0)
-    )
+    tally = pd.DataFrame(marks).groupby(sittings["system"]).sum().reindex(findings.systems, fill_value=0)
     erased = findings.dataset.erased_by_system
     tally[_ERASED] = [erased[system] for system in findings.systems]
     tally["Begun"] += tally[_ERASED]
     always = ["Scored"] if _from_elsewhere(findings.dataset) else ["Scored", "Abandoned"]
     tally = tally.loc[:, tally.any() | tally.columns.isin(always)].T
-    tally.columns = pd.Index(kept_apart(findings.systems, ["All", "Sittings", "sittings", "simulated"]))
-    tally = pd.concat([tally, tally.sum(axis="columns").rename("All")], axis="columns")
-    columns = [labels("Sittings", tally.index)]
-    for system, column in tally.items():
-        rates = (
-            whole_percent(count / column.iloc[0]) if row and count else "" for row, count in enumerate(column)
-        )
-        columns.append(ReportColumn(str(system), counts("", column).cells, tuple(rates)))
+    tally = tally.rename(columns=kept_apart(findings.systems, ["All", "sittings", "simulated"]))
+    tally["All"] = tally.sum(axis="columns")
+    systems = (counts(str(name), own, [0, *own.iloc[1:] / own.iloc[0]]) for name, own in tally.items())
     return ReportTable(
         "sittings-by-system",
         "What became of every sitting",
-        pd.concat([tally.index.to_series(name="sittings"), tally], axis="columns"),
-        columns,
+        tally.reset_index(names="sittings"),
+        [labels("Sittings", tally.index), *systems],
         "Percentages are of the sittings begun. A bad translation may drive readers away, and those who stay "
         "then flatter it.",
     )
@@ -143,19 +124,11 @@ def _endings(people: pd.DataFrame) -> Iterator[ReportTable]:
     left_out = people["left_out"].value_counts().reindex(list(LEFT_OUT)).dropna()
     if endings.empty:
         return
-    rows = pd.concat(
-        [endings, left_out.rename(lambda code: f"Of all these, left out: {LEFT_OUT[code]}")]
-    ).astype(int)
-    yield ReportTable(
-        "participant-endings",
-        "What became of every participant",
-        rows.rename("participants").rename_axis("status").reset_index(),
-        [
-            labels("Status", rows.index),
-            counts("People", rows),
-            ReportColumn("Share", tuple(whole_percent(n / len(people)) for n in rows)),
-        ],
-    )
+    left_out = left_out.rename(lambda code: f"Of all these, left out: {LEFT_OUT[code]}")
+    rows = pd.concat([endings, left_out]).astype(int)
+    data = rows.rename_axis("status").reset_index(name="participants")
+    columns = [labels("Status", rows.index), counts("People", rows, rows / len(people))]
+    yield ReportTable("participant-endings", "What became of every participant", data, columns)
 
 
 def _profile(findings: Findings, people: pd.DataFrame) -> Iterator[ReportTable]:
@@ -188,6 +161,4 @@ def _decisions(dataset: Dataset) -> Iterator[ReportTable]:
     if dataset.decisions:
         data = pd.DataFrame(map(asdict, dataset.decisions))
         columns = [labels(name.capitalize(), data[name]) for name in data.columns]
-        yield ReportTable(
-            "researcher-decisions", "The researchers' exclusions and corrections", data, columns
-        )
+        yield ReportTable("researcher-decisions", "Exclusions and corrections", data, columns)

@@ -15,7 +15,7 @@ from analysis.data.codebook import TABLES
 from analysis.data.dataset import Correction, Dataset, Standing
 from analysis.data.export import MANIFEST, Manifest, manifest_of, write_csv, write_export
 from analysis.data.importing import read_answers
-from analysis.prose.assessment import Assessment
+from analysis.prose.verdict import Assessment
 from analysis.report.blocks import unfolded
 from analysis.report.contents import sections
 from analysis.report.output.results import results

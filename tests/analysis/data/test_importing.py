@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from analysis.data.export import write_csv, write_export
 from analysis.data.importing import read_answers
 from analysis.findings.findings import Findings
-from analysis.prose.assessment import Assessment
+from analysis.prose.verdict import Assessment
 from analysis.report.output.results import results
 from bot.cli.app import app
 from content.problems import Refusal

@@ -97,9 +97,7 @@ def test_one_system_is_compared_with_no_text(helped, guessed, start):
 
 def test_several_systems_are_each_compared_with_no_text_and_it_is_not_ranked():
     results = analyze(with_control(3, 0, ("a", "b")))
-    assert "On these texts, readers did better with “a” and “b”, by 75.0 percentage points." in " ".join(
-        results.verdict
-    )
+    assert "“a” and “b” are clearly above it, by 75.0 percentage points." in " ".join(results.verdict)
     assert results.systems["system"].tolist() == ["a", "b"]
 
 

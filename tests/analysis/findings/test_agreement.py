@@ -9,7 +9,7 @@ from analysis.data.export import write_export
 from analysis.data.importing import read_answers
 from analysis.findings.findings import Findings
 from analysis.findings.metrics import agreements
-from analysis.prose.assessment import Assessment
+from analysis.prose.verdict import Assessment
 from analysis.report.blocks import Paragraph
 from analysis.report.output.results import results
 from analysis.report.sections import other_metrics
@@ -37,7 +37,7 @@ def whole(metric, scores, **more):
 
 
 def said(data):
-    blocks = other_metrics.blocks(Assessment.of(data))
+    blocks = other_metrics.blocks(Findings(data))
     return " ".join(block.text for block in blocks if isinstance(block, Paragraph))
 
 
@@ -71,7 +71,8 @@ def test_a_metric_of_errors_agrees_when_it_falls_and_its_mistake_is_named():
     (found,) = agreements(Findings(data))
     assert found.by_system.r == pytest.approx(stats.pearsonr([-9, -7, -2, -3, -1], range(5)).statistic)
     assert ([(pair.a, pair.b) for pair in found.opposite], len(found.same)) == ([("c", "d")], 9)
-    assert "“MQM” puts “c” above “d”" in said(data)
+    *_, table = other_metrics.blocks(Findings(data))
+    assert [column.cells[0] for column in table.columns[:2]] == ["MQM", "d against c"]
 
 
 def test_few_systems_give_no_correlation_and_the_reference_is_not_one_of_them():

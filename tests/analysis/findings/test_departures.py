@@ -3,7 +3,7 @@ from dataclasses import replace
 from analysis.data.dataset import Opening, Standing
 from analysis.data.export import MANIFEST, write_export
 from analysis.data.importing import read_answers
-from analysis.report.methods import departures
+from analysis.report.sections.method import departures
 from bot.results.tables import opening
 from report_datasets import Read, make_study, spelled
 from small_studies import edited, with_question

@@ -5,8 +5,8 @@ import pytest
 from analysis.data.importing import read_answers
 from analysis.findings.findings import Findings
 from analysis.planning.variances import from_pilot
-from analysis.prose.assessment import Assessment
-from analysis.report.methods import methods
+from analysis.prose.method import methods
+from analysis.prose.verdict import Assessment
 from report_datasets import Read, make_study, spelled
 
 

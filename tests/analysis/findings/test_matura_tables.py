@@ -29,14 +29,14 @@ def test_all_21_averages_of_the_paper_come_out_of_its_cells():
     tables = matura_tables(
         cells.assign(sittings=cells["readings"], matura_score=cells["percent"] / 100), SYSTEMS
     )
-    percents = 100 * tables.scores.set_axis(tables.rows)
+    percents = 100 * tables.scores.droplevel("direction")
     # The paper rounds in some places and truncates in others.
     for row, printed in PRINTED_ROWS.items():
         assert percents.loc[row].tolist() == pytest.approx(printed, abs=0.01)
-    assert percents.loc[list(PRINTED_TEXTS), 3].tolist() == pytest.approx(
+    assert percents.loc[list(PRINTED_TEXTS), "All"].tolist() == pytest.approx(
         list(PRINTED_TEXTS.values()), abs=0.01
     )
-    assert tables.sittings.loc[:2].to_numpy().tolist() == [
+    assert tables.sittings.head(3).to_numpy().tolist() == [
         [28, 32, 39, 99],
         [18, 15, 20, 53],
         [10, 17, 19, 46],

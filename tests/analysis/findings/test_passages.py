@@ -3,8 +3,14 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.findings.alignment import _in_order, carry_over
-from analysis.findings.passages import Passage, contrast_passages, gap_passages, passages
+from analysis.findings.passages import (
+    Passage,
+    _in_order,
+    carry_over,
+    contrast_passages,
+    gap_passages,
+    passages,
+)
 from content.questions.multiple_choice import Misreading, MultipleChoice
 from report_datasets import OPTIONS
 

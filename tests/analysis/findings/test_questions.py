@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from analysis.findings import questions
-from analysis.prose.assessment import Assessment
+from analysis.prose.verdict import Assessment
 from analysis.report.sections import other_metrics
 from report_datasets import Read, make_study, spelled
 
@@ -59,7 +59,7 @@ def test_each_fault_of_a_question_gets_its_warning():
     guesses = [Read("no-text", "-+xxx", more=CONTROL)] * 5
     gone = [Read("no-text", "+++++", more=CONTROL | {"left_out": "failed_check"})] * 20
     study = make_study(("mt", "human"), questions=5, reference="human")
-    health = Assessment.of(spelled(reads + guesses + gone, study=study)).health
+    health = Assessment.of(spelled(reads + guesses + gone, study=study)).findings.health
     assert {name: health.loc[health[name], "question"].tolist() for name in questions.WARNINGS} == {
         "guessable": ["q2"],
         "suspect_key": ["q3"],
@@ -73,5 +73,7 @@ def test_a_reference_that_is_named_later_serves_as_the_study_s_own_would():
     own = spelled(reads, study=make_study(("mt", "human"), reference="human"))
     later = replace(spelled(reads, study=make_study(("mt", "human"))), reference="human")
     for assessment in map(Assessment.of, (own, later)):
-        assert assessment.health["fails_on_reference"].tolist() == [False, False, False, True]
-        assert "automatic-metrics" in [getattr(one, "name", "") for one in other_metrics.blocks(assessment)]
+        assert assessment.findings.health["fails_on_reference"].tolist() == [False, False, False, True]
+        assert "automatic-metrics" in [
+            getattr(one, "name", "") for one in other_metrics.blocks(assessment.findings)
+        ]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from analysis.data.dataset import Standing
 from analysis.findings.findings import Findings
-from analysis.prose.phrases import size
+from analysis.prose.headlines import size
 from analysis.prose.verdict import verdict
 from analysis.stats.decision import Reason
 from content.model.race import Look

@@ -7,8 +7,8 @@ import pytest
 from analysis.data.dataset import Standing
 from analysis.data.export import Manifest, manifest_of
 from analysis.findings.findings import Findings, with_goal
+from analysis.prose.method import methods
 from analysis.report.blocks import unfolded
-from analysis.report.methods import methods
 from analysis.report.sections import differences
 from analysis.results import Results
 from content.problems import Refusal
@@ -51,15 +51,12 @@ def test_a_race_names_its_winner_and_those_dropped():
         {"system": "b", "round": last, "sittings": 8 * last},
     ]
     assert "readers understood “a” best" in results.verdict[1]
-    assert "“a” probably scored above its true level, and “c” and “b” probably scored below" in text(won())
-    figure, table = shown_as(results, "race")
-    assert [(lane.label, lane.rounds[-1]) for lane in figure.chart.lanes] == [
-        ("a", last),
-        ("b", last),
-        ("c", 1),
-    ]
-    assert table.columns[2].cells[-1] == "b dropped; a wins"
-    assert "We dropped c (round 1)" in methods(results.assessment.findings)
+    assert "a dropped system probably scored below its true level, and an early winner above" in text(won())
+    (figure,) = shown_as(results, "race")
+    rounds = {system: max(lane) for system, lane in figure.chart.lanes.items()}
+    assert rounds == {"a": last, "b": last, "c": 1}
+    fates = f"c (dropped in round 1), b (dropped in round {last}) and a (won in round {last})"
+    assert fates in methods(results.assessment.findings)
 
 
 def test_an_exclusion_can_take_the_win_away():
@@ -67,8 +64,6 @@ def test_an_exclusion_can_take_the_win_away():
     assert results.to_dict()["best"] is None
     assert results.verdict[1].startswith("There is no winner. The race named “a”")
     assert "“b” would not have been dropped" in " ".join(results.verdict)
-    table = shown_as(results, "race")[1]
-    assert table.columns[3].heading == "As scored now"
 
 
 def test_a_look_is_worked_out_again_on_the_sittings_that_it_saw():
@@ -110,7 +105,7 @@ def test_between_looks_the_anytime_test_decides():
     dataset = raced({"a": HIGH, "b": MIDDLE, "c": LOW}, rounds=2)
     found = Results(dataset).to_dict()
     assert (found["best"], found["test"]) == (None, "anytime")
-    assert "After round 2 of 10, “a” and “b” are still in the race." in found["verdict"]
+    assert "After round 2 of 10, “a” and “b” were still in the race." in found["verdict"]
     plain = raced({"a": HIGH, "b": LOW}, each=40, rounds=1)
     assert Findings(replace(plain, looks=(), standing=Standing.CLOSED_EARLY)).decision.best == "a"
 
@@ -119,7 +114,7 @@ def test_a_race_without_a_winner_says_so():
     said = text(raced({"a": HIGH, "b": HIGH, "c": LOW}, each=4))
     assert "does not show which system is best" in said
     assert "have the same score: a difference of 0.0 percentage points (95% interval −" in said
-    assert "“a” and “b” were still in the race at its end." in said
+    assert "After round 10 of 10, “a” and “b” were still in the race." in said
 
 
 def test_another_goal_for_a_race_takes_the_anytime_test():

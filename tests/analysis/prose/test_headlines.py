@@ -1,5 +1,6 @@
 """The verdict leads with the systems, and gives the true reason when it names no winner."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,10 +9,10 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from analysis.data.dataset import Standing
-from analysis.figures.estimates import differences_chart, scores_chart
-from analysis.prose.assessment import Assessment
-from analysis.prose.brief import brief_of
+from analysis.figures.charts import differences_chart, scores_chart
+from analysis.prose.verdict import Assessment
 from bot.cli.results import commands
+from bot.research.summaries import summary
 from report_datasets import Read, make_study, spelled
 
 CHANCE, FAIR = ("+---", "+x--", "++--", "---x"), ("++--", "+++-", "++--", "+-++")
@@ -34,16 +35,16 @@ def said(dataset):
 
 def test_the_reference_is_the_level_to_reach_and_not_the_winner():
     dataset = with_reference(human=GOOD, a=CHANCE, b=FAIR)
-    found = brief_of(Assessment.of(dataset))
-    assert found.verdict[0] == (
+    assessment = Assessment.of(dataset)
+    assert assessment.verdict.headline == (
         "Readers understood “b” better than “a” on this one text, by 37.5 percentage points "
         "(95% interval 27.4 to 47.6)."
     )
-    (sentence,) = (text for text in found.verdict if "reference" in text)
+    (sentence,) = (text for text in assessment.verdict.sentences if "reference" in text)
     assert sentence.startswith("The reference (“human”) scored 87.5%.")
-    assert sentence.endswith("Every system is clearly below it, by 25.0 to 62.5 percentage points.")
-    assert [(line.system, line.reference) for line in found.systems][::2] == [("b", False), ("human", True)]
-    last = scores_chart(Assessment.of(dataset).findings.primary).points[-1]
+    assert sentence.endswith("“b” and “a” are clearly below it, by 25.0 to 62.5 percentage points.")
+    assert re.findall("• (.*):", summary(assessment, "")) == ["b", "a", "human (reference)"]
+    last = scores_chart(assessment.findings.primary, assessment.findings.shown_scores).points[-1]
     assert (last.label, last.level) == ("human (reference)", True)
 
 
@@ -86,7 +87,7 @@ def test_what_holds_on_other_texts_is_said_pair_by_pair():
     over_a, _, reach = said(spelled(reads)).details
     assert over_a.startswith("“c” is ahead of “a” by 62.5")
     assert reach == (
-        "On other texts of the same kind, the lead should also hold for “c” over “a” and “b” over “a”. "
+        "On other texts of the same kind, the difference should also hold for “c” over “a” and “b” over “a”. "
         "For “c” over “b”, the study cannot say."
     )
 
@@ -138,7 +139,7 @@ def test_systems_from_different_stages_are_not_compared():
     verdict = said(replace(dataset, sittings=dataset.sittings.assign(stage=dataset.sittings["system"])))
     assert verdict.headline == "No result: there is not enough data to compare the systems."
     (reason,) = verdict.details
-    assert reason.startswith("The study cannot compare “a” with “b”, because they were not read in the same")
+    assert "on texts that the systems share, read in the same stage" in reason
 
 
 @pytest.mark.parametrize("standing", Standing)

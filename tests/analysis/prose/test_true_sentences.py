@@ -6,9 +6,10 @@ import pytest
 
 from analysis.data.dataset import Standing
 from analysis.data.importing import read_answers
-from analysis.prose.assessment import Assessment
-from analysis.prose.pilot import pilot_brief
-from analysis.report.methods import methods
+from analysis.findings.findings import Findings
+from analysis.prose.alerts import pilot_brief
+from analysis.prose.method import methods
+from analysis.prose.verdict import Assessment
 from analysis.report.sections import measures, participation
 from report_datasets import Read, make_study, spelled
 from small_studies import with_question
@@ -47,14 +48,16 @@ def test_systems_with_no_texts_in_common_are_said_not_to_be_compared():
     reads = group("a", WEAK, "t1", "t2") + group("b", STRONG, "t1", "t2")
     verdict = said(spelled(reads + group("c", WEAK, "t3") + group("d", WEAK, "t3")))
     assert "“b” better than “a” on the texts compared" in verdict.headline
-    assert verdict.details[-1].endswith("compare “a” with “c”, “a” with “d”, “b” with “c” and “b” with “d”.")
+    assert verdict.details[-2].endswith("compare “a” with “c”, “a” with “d”, “b” with “c” and “b” with “d”.")
 
 
 def test_a_gap_found_through_a_third_system_is_called_so():
     middling = ("++--", "+++-") * 4
     verdict = said(spelled(group("a", WEAK) + group("b", middling, "t1", "t2") + group("c", STRONG, "t2")))
     assert verdict.headline.startswith("Of the 3 systems, readers understood “c” best on the one text")
-    assert any(text.startswith("“c” and “a” have no text in common") for text in verdict.details)
+    assert any(
+        text.startswith("For “c” over “a”, the two were not read on the same") for text in verdict.details
+    )
 
 
 def test_the_widest_step_is_not_called_the_widest_gap():
@@ -73,7 +76,7 @@ def test_an_open_study_of_steps_speaks_only_of_steps():
 
 def test_steps_that_do_not_decide_say_so():
     dataset = spelled(group("a", WEAK) + group("b", STRONG), study=make_study("abcd", order=tuple("abc")))
-    texts = [getattr(block, "note", "") for block in measures.blocks(Assessment.of(dataset))]
+    texts = [getattr(block, "note", "") for block in measures.blocks(Findings(dataset))]
     assert any("these steps do not decide the verdict" in text for text in texts)
 
 
@@ -93,8 +96,8 @@ def test_the_methods_account_for_every_sitting_and_system():
     text = paragraph(dataset)
     assert "2 systems (a and b) on 1 text " in text
     assert "16 sittings (one person reading one text) by 16 readers. There was no score for c." in text
-    assert "1 sitting still under way, 8 sittings (had no question that counts) and 4 questions." in text
-    _, table, *_ = participation.blocks(Assessment.of(dataset))
+    assert "1 sitting (still under way), 8 sittings (had no question that counts) and 4 questions." in text
+    _, table, *_ = participation.blocks(Findings(dataset))
     assert ["Scored, but had no question that counts", 8, 0, 0, 8] in table.data.to_numpy().tolist()
 
 
@@ -147,4 +150,4 @@ def test_a_pilot_says_nothing_of_excluded_questions():
     study = with_question(make_study(), "q4", tags=("check",))
     dataset = spelled(group("a", ("+++-",) * 3, more={"kind": "pilot", "scored": 0}), study=study)
     marked(marked(dataset, "q4", attention_check=1, excluded=1), "q1", excluded=1)
-    assert pilot_brief(dataset)[-1] == "No fault shows in the 2 questions with 3 answers or more."
+    assert list(pilot_brief(dataset))[-1] == "No fault shows in the 2 questions with 3 answers or more."

@@ -1,16 +1,15 @@
-import pickle
 from dataclasses import replace
 
 import pytest
 
 from analysis.data.dataset import Standing
-from analysis.prose.assessment import Assessment
-from analysis.prose.brief import brief_of
-from analysis.prose.disagreements import disagreements
+from analysis.prose.alerts import pilot_brief
 from analysis.prose.phrases import change_under
-from analysis.prose.pilot import pilot_brief
+from analysis.prose.verdict import Assessment
+from analysis.report.sections.measures import disagreements
 from analysis.results import Results
 from analysis.verbs import analyze
+from bot.research.summaries import summary
 from report_datasets import Read, drawn, make_study, spelled
 
 WEAK, STRONG = ("+---", "+x--", "++--", "---x"), ("++++", "+++-", "++++", "+-++")
@@ -51,14 +50,10 @@ def test_a_modest_lead_wins_only_at_a_single_look(standing, headline):
 
 def test_a_digest_keeps_to_the_anytime_test():
     dataset = spelled(group("a", ("+---", "++--", "+++-"), 4) + group("b", ("++--", "+++-", "++++"), 4))
-    full, digest = (
-        brief_of(Assessment.of(dataset)),
-        pickle.loads(pickle.dumps(brief_of(Assessment.of(dataset, anytime_only=True)))),
-    )
-    assert "better than “a”" in full.verdict[0]
-    assert digest.verdict[0].startswith("The study found no clear difference")
-    assert digest.systems[0].low < full.systems[0].low
-    assert digest.figure.startswith(b"\x89PNG")
+    full, digest = Assessment.of(dataset), Assessment.of(dataset, anytime_only=True)
+    assert "better than “a”" in full.verdict.headline
+    assert digest.verdict.headline.startswith("The study found no clear difference")
+    assert digest.findings.shown_scores[0].interval.low < full.findings.shown_scores[0].interval.low
 
 
 def test_an_early_winner_comes_with_a_caution():
@@ -69,7 +64,7 @@ def test_an_early_winner_comes_with_a_caution():
 
 @pytest.mark.parametrize(
     ("good_texts", "scope"),
-    [(6, "The clear lead should also hold on other texts"), (3, "The study cannot say whether")],
+    [(6, "The clear difference should also hold on other texts"), (3, "The study cannot say whether")],
 )
 def test_the_verdict_says_how_far_the_claim_reaches(good_texts, scope):
     reads = []
@@ -95,7 +90,7 @@ def test_the_best_system_must_beat_every_other():
 def test_a_system_that_nobody_read_is_not_called_a_near_tie():
     verdict = judged(group("a", WEAK) + group("b", STRONG), study=make_study("abc")).verdict
     assert verdict.headline.endswith("). The study does not show which system is best.")
-    assert verdict.details[-1] == "There is not enough data on “c”."
+    assert verdict.details[-2] == "There is not enough data on “c”."
     assert "due to chance" not in " ".join(verdict.details)
 
 
@@ -124,12 +119,9 @@ def test_feeling_is_set_beside_understanding(answers, felt, said):
 
 def test_a_study_of_ratings_alone_gets_a_verdict_on_them():
     reads = [Read(s, ratings={"fluency": r}) for s, some in (("a", [1, 2]), ("b", [3, 4])) for r in some * 6]
-    found = brief_of(Assessment.of(spelled(reads)))
-    assert found.verdict[0].startswith("Readers rated “b” more fluent than “a”")
-    assert [(line.system, line.sittings, line.fluency) for line in found.systems] == [
-        ("b", 12, 3.5),
-        ("a", 12, 1.5),
-    ]
+    told = summary(Assessment.of(spelled(reads)), "")
+    assert told.startswith("Readers rated “b” more fluent than “a”")
+    assert "• b: 12 sittings\n   fluency 3.5/4\n• a: 12 sittings\n   fluency 1.5/4" in told
 
 
 def test_pilots_controls_checks_and_excluded_questions_change_nothing():
@@ -205,7 +197,7 @@ def test_a_pilot_reports_on_time_and_questions_but_ranks_nothing():
 
 
 def test_no_pilot_is_said_plainly():
-    assert pilot_brief(spelled(group("a", WEAK))) == ("No pilot sitting has ended yet.",)
+    assert list(pilot_brief(spelled(group("a", WEAK)))) == ["No pilot sitting has ended yet."]
 
 
 def test_an_interval_that_rules_nothing_out_is_put_in_words():
@@ -232,7 +224,8 @@ def test_a_win_waits_for_the_review_of_typed_answers():
     found = Results(dataset).to_dict()
     (pair,) = found["comparisons"]
     assert (pair["winner"], pair["reason"], pair["win_withheld"]) == (None, "unreviewed", True)
-    assert found["verdict"][0].endswith(f"{found['awaiting_review']} typed answers await review.")
+    assert found["verdict"][0].endswith("typed answers await review.")
+    assert found["verdict"][1].startswith("6 typed answers await review.")
     assert found["awaiting_review"] == 6
     assert "--review" in found["verdict"][1]
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.data.dataset import Standing
-from analysis.prose.assessment import Assessment
+from analysis.prose.method import methods
+from analysis.prose.verdict import Assessment
 from analysis.report.blocks import ReportTable, unfolded
-from analysis.report.methods import methods
 from analysis.report.sections import differences, health, verdict
 from analysis.results import Results
 from analysis.verbs import analyze
@@ -25,7 +25,7 @@ WEAK, STRONG = ("+---", "+x--", "++--", "---x"), ("++++", "+++-", "++++", "+-++"
 def parts(assessment):
     """Tables and charts, by kind and name."""
     blocks = unfolded(
-        [*verdict.blocks(assessment), *differences.blocks(assessment), *health.blocks(assessment)]
+        [*verdict.blocks(assessment), *differences.blocks(assessment), *health.blocks(assessment.findings)]
     )
     return {(isinstance(one, ReportTable), one.name): one for one in blocks if hasattr(one, "name")}
 

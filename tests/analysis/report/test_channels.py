@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from analysis.prose.assessment import Assessment
-from analysis.report.methods import where_read
+from analysis.prose.method import where_read
+from analysis.prose.verdict import Assessment
 from analysis.report.sections import breakdowns
 from report_datasets import Read, spelled
 
@@ -11,7 +11,9 @@ def on_channels(*reads):
     channels = dataset.sittings.set_index("participant")["channel"]
     people = dataset.participants.assign(channel=dataset.participants["participant"].map(channels))
     assessment = Assessment.of(replace(dataset, participants=people))
-    tables = [one.data for one in breakdowns.blocks(assessment) if "channel" in getattr(one, "name", "")]
+    tables = [
+        one.data for one in breakdowns.blocks(assessment.findings) if "channel" in getattr(one, "name", "")
+    ]
     return assessment.findings, tables
 
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.findings.contrast import points_lost, questions_in_1000_words
+from analysis.prose.method import methods
 from analysis.report.blocks import CostlyErrors, Failure, ReportTable, unfolded
 from analysis.report.contents import sections
-from analysis.report.methods import methods
 from analysis.results import Results
 from content.model.study import Search, short_hash
 from content.questions.multiple_choice import Misreading

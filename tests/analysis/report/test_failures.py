@@ -1,11 +1,11 @@
-from analysis.prose.assessment import Assessment
+from analysis.findings.findings import Findings
 from analysis.report.blocks import Failure, Paragraph, ReportTable, unfolded
 from analysis.report.sections import failures
 from report_datasets import Read, make_study, spelled
 
 
 def section(reads, study=None):
-    blocks = list(unfolded(failures.blocks(Assessment.of(spelled(reads, study=study)))))
+    blocks = list(unfolded(failures.blocks(Findings(spelled(reads, study=study)))))
     return {
         kind: [block for block in blocks if isinstance(block, kind)]
         for kind in (Failure, Paragraph, ReportTable)

@@ -5,8 +5,7 @@ import re
 import pytest
 
 from analysis.data.export import write_export
-from analysis.findings.gaps import find_key
-from analysis.findings.passages import gap_passages
+from analysis.findings.passages import find_key, gap_passages
 from analysis.report.blocks import Failure, ReportTable, unfolded
 from analysis.report.contents import sections
 from analysis.results import Results

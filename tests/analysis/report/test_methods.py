@@ -8,7 +8,8 @@ import pytest
 
 from analysis.findings.findings import Findings
 from analysis.formatting.materials import materials
-from analysis.report.methods import bibtex, methods, references
+from analysis.prose.method import methods
+from analysis.report.sections.method import bibtex, references
 from analysis.verbs import analyze
 from content.importers.record import RECORD_FILE, ImportRecord, Sampling
 from report_datasets import Read, make_study, spelled

@@ -1,6 +1,7 @@
 from analysis.data.dataset import Standing, simulated_note
-from analysis.prose.assessment import Assessment
-from analysis.prose.pilot import pilot_brief
+from analysis.findings.findings import Findings
+from analysis.prose.alerts import pilot_brief
+from analysis.prose.verdict import Assessment
 from analysis.report.blocks import Paragraph, ReportTable
 from analysis.report.sections.participation import blocks
 from content.model.study import Cell
@@ -8,7 +9,7 @@ from report_datasets import Read, make_study, spelled
 
 
 def section(dataset):
-    found = list(blocks(Assessment.of(dataset)))
+    found = list(blocks(Findings(dataset)))
     tables = {b.name: b.data.set_index(b.data.columns[0]) for b in found if isinstance(b, ReportTable)}
     return tables, " ".join(block.text for block in found if isinstance(block, Paragraph))
 
@@ -116,5 +117,5 @@ def test_a_table_from_elsewhere_does_not_claim_that_nobody_left():
 
 def test_one_in_hundreds_is_not_shown_as_none():
     reads = [Read("a", "+")] * 300 + [Read("a", ".", more={"scored": 0, "status": "abandoned"})]
-    table = next(block for block in blocks(Assessment.of(spelled(reads))) if isinstance(block, ReportTable))
+    table = next(block for block in blocks(Findings(spelled(reads))) if isinstance(block, ReportTable))
     assert table.columns[1].details == ("", ">99%", "<1%")

@@ -18,11 +18,12 @@ from analysis.figures import pictures as drawing
 from analysis.figures.charts import Intervals, Point
 from analysis.figures.pictures import NO_FONT, render
 from analysis.findings.metrics import metrics
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import Paragraph, ReportTable, labels, unfolded
+from analysis.prose.verdict import Assessment
+from analysis.report.blocks import Paragraph, ReportTable, unfolded
 from analysis.report.contents import sections
 from analysis.report.output.latex import escape, latex
 from analysis.report.output.results import results
+from analysis.report.tables import labels
 from analysis.results import Results
 from report_datasets import Read, drawn, make_study, spelled
 
@@ -79,7 +80,7 @@ def test_the_page_folds_all_but_its_main_sections_and_fetches_nothing(folder):
         value for _, attributes in page.tags for name, value in attributes.items() if name in ("src", "href")
     ]
     assert all(link.startswith(("data:", "#")) for link in links)
-    assert "The curves lie furthest apart at “<script>x</script>”" in page.text
+    assert "the ratings of fluency do not, from “=1+1” to “<script>x</script>”" in page.text
 
 
 def test_every_table_and_figure_on_the_page_has_its_files(folder):

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.formatting.names import kept_apart
-from analysis.prose.assessment import Assessment
-from analysis.report.blocks import ReportColumn, ReportTable, Section, labels
+from analysis.findings.findings import Findings
+from analysis.formatting.names import isolated, kept_apart
+from analysis.prose.verdict import Assessment
+from analysis.report.blocks import ReportColumn, ReportTable, Section
 from analysis.report.output import html
-from analysis.report.output.html import Isolation
 from analysis.report.output.latex import _parts, escape, latex
 from analysis.report.sections import breakdowns
+from analysis.report.tables import labels
 from report_datasets import Read, spelled
 
 
@@ -49,23 +50,25 @@ def test_parts_keep_the_columns_in_order_and_fit_if_they_can(sizes):
 def test_names_never_take_a_tables_own_headings():
     reads = [Read("All", "++", "All texts"), Read("text", "--", "t2")]
     first = next(
-        block for block in breakdowns.by_text(Assessment.of(spelled(reads))) if isinstance(block, ReportTable)
+        block for block in breakdowns.by_text(Findings(spelled(reads))) if isinstance(block, ReportTable)
     )
     assert [column.heading for column in first.columns] == ["Text", "All (system)", "text (system)", "All"]
     assert first.data.iloc[0].to_dict() == {
         "text": "All texts", "direction": "", "All (system)": 1, "text (system)": 0, "All": 0.5,
     }  # fmt: skip
     assert first.columns[0].cells == ("All texts", "All texts (text)", "t2")
-    assert kept_apart(["All", "All (system)"], ["all"]) == ["All (system) (system)", "All (system)"]
+    assert kept_apart(["All", "All (system)"], ["all"]) == {
+        "All": "All (system) (system)",
+        "All (system)": "All (system)",
+    }
 
 
 def test_right_to_left_names_keep_their_places():
-    isolate = Isolation(["نظام", "نظام 2", "<עברית>"])
-    assert isolate.cell("نظام 2 over <עברית>") == "<bdi><bdi>نظام 2</bdi> over <bdi>&lt;עברית&gt;</bdi></bdi>"
-    assert isolate.sentence("نظام 62%, 5 chose “لا”") == (
-        '<bdi>نظام</bdi> 62%, 5 chose <span class="quoted">“<bdi>لا</bdi>”</span>'
+    assert html.cell("<עברית> 2") == "<bdi>&lt;עברית&gt; 2</bdi>"
+    assert html.sentence(f"{isolated('نظام')} “<b>” 62%, 5 chose “<لا>”") == (
+        '\u200eنظام\u200e “&lt;b&gt;” 62%, 5 chose <span class="quoted">“<bdi>&lt;لا&gt;</bdi>”</span>'
     )
-    assert isolate.cell("a < b") == "a &lt; b"
+    assert html.cell("a < b") == "a &lt; b"
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from analysis.data.dataset import Standing
 from analysis.findings.findings import Findings
-from analysis.prose.assessment import Assessment
-from analysis.prose.phrases import lost_range
+from analysis.prose.method import methods
+from analysis.prose.verdict import Assessment
 from analysis.report.blocks import ReportTable, unfolded
-from analysis.report.methods import methods
 from analysis.report.output.results import results
 from analysis.report.sections import differences
 from analysis.stats.estimator import Factors
@@ -169,5 +168,5 @@ def test_undoing_an_exclusion_leaves_a_too_fast_sitting_out():
 
 
 def test_one_lost_sitting_is_never_shown_as_none():
-    assert lost_range([Loss(1, 400), Loss(40, 400)]) == "<1% to 10%"
-    assert lost_range([Loss(0, 400), Loss(40, 400)]) == "0% to 10%"
+    dataset = spelled(survivors() * 5, erased={Cell("t1", "en", "a"): 1, Cell("t1", "en", "b"): 120})
+    assert "Each system lost <1% to 50% of its sittings." in methods(Findings(dataset))

@@ -4,8 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from analysis.data.dataset import Standing
-from analysis.prose.assessment import Assessment
-from analysis.prose.brief import brief_of
+from analysis.prose.verdict import Assessment
 from bot.research.wording import say
 from bot.store import disclosures
 from labs import ALPHA_WINS, favouring_alpha, files_of, quick_study, text_of
@@ -143,9 +142,7 @@ async def test_a_winner_is_named_only_by_the_anytime_rule(lab):
     assert "0% to 100%" not in text_of(said) and "too few readers" in text_of(said)
     assert files_of(said)["small.png"].startswith(b"\x89PNG")
     # A single look at the same answers would have named one.
-    assert (
-        ALPHA_WINS in brief_of(Assessment.of(replace(lab.data(), standing=Standing.REACHED_PLAN))).verdict[0]
-    )
+    assert ALPHA_WINS in Assessment.of(replace(lab.data(), standing=Standing.REACHED_PLAN)).verdict.headline
 
     await asyncio.gather(*(lab.read(picks=favouring_alpha) for _ in range(20)))
     told = await lab.ask("/digest now")

@@ -1,5 +1,5 @@
 from analysis import verbs
-from analysis.report.methods import departures
+from analysis.report.sections.method import departures
 from content.model.study import MetricScore
 from labs import quick_study
 from small_studies import with_question
