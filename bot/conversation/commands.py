@@ -9,7 +9,6 @@ from bot.conversation.outgoing import Button, Menu, Priority
 from bot.conversation.outside_ids import link_of
 from bot.conversation.prompts import expects_typing
 from bot.conversation.records import ENDINGS, Person, Step
-from bot.conversation.strays import could_be_read
 from bot.conversation.turn import Turn
 from content.wording.catalogue import Catalogue
 
@@ -67,7 +66,7 @@ def tapped(turn: Turn, tap: Tapped) -> None:
     least = turn.study.settings.min_answer_seconds if turn.person.current else turn.world.min_answer_seconds
     if not (live and stamp.isdecimal()):
         turn.toast = turn.say("stale")
-    elif not could_be_read(int(stamp) / 1000, tap.earliest, least):
+    elif not tap.could_have_read(int(stamp) / 1000, least):
         turn.toast = turn.say("too_soon")
     elif kind == "language":
         _set_language(turn, choice)

@@ -59,6 +59,13 @@ class Action(Event):
         """They acted between this time and `at`."""
         return self.at - self.unheard
 
+    def could_have_read(self, shown: float | None, least: float) -> bool:
+        """Whether a card had been on screen for `least` seconds. A `least` of 0 accepts every action.
+
+        `shown` is None until the card is known to have arrived.
+        """
+        return not least or (shown is not None and self.earliest - shown >= least)
+
     @property
     def private(self) -> bool:
         return self.chat == self.account.address

@@ -1,6 +1,7 @@
 """The way in to the conversation: one event for one person, and what comes of it."""
 
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 from bot.conversation import cards, choices, commands, joining, sittings, status
 from bot.conversation.events import (
@@ -22,14 +23,17 @@ from bot.conversation.outgoing import Message, Priority
 from bot.conversation.outside_ids import link_of
 from bot.conversation.prompts import expects_typing
 from bot.conversation.records import Card, Cut, Person, Prompt, Step
-from bot.conversation.strays import could_be_read, is_meant_for
 from bot.conversation.timers import LIMITS, TRANSIT_SECONDS, Alarm, next_timer
 from bot.conversation.turn import Turn
 from bot.conversation.world import World
+from content.model.timing import TAPS_A_TYPED_WORD
+from content.questions.grading import normal_form
+from content.questions.question import Question
 from content.text.direction import in_direction
 
 # Long enough for a double tap to be over and for an edit to have reached the phone.
 _REPAIR_AFTER_SECONDS = 3
+_ALIKE = 0.75
 
 
 def respond(person: Person, event: Event, world: World) -> Turn:
@@ -100,7 +104,7 @@ def _tapped_live(turn: Turn, card: Card, tap: Tapped, value: str) -> None:
         # The tap came ahead of this copy's receipt, and is the first news that it has arrived.
         card = _arrived(turn, card, tap.at, tap.message_id)
     shown = card.shown if tap.message_id == card.message_id else card.first_shown
-    if could_be_read(shown, tap.earliest, turn.study.settings.min_answer_seconds):
+    if tap.could_have_read(shown, turn.study.settings.min_answer_seconds):
         choices.choose(turn, card, int(value))
     else:
         turn.toast = turn.say("too_soon")
@@ -165,19 +169,54 @@ def _follows_a_limit(turn: Turn, card: Card) -> bool:
 
 
 def _typed_at_gap(turn: Turn, card: Card, message: Typed) -> None:
-    text, study, answers = message.text.strip(), turn.study, turn.sitting.answers
-    gap = sittings.question_at(turn.sitting, card.prompt.number, study)
-    previous = answers[-1].typed if answers else ""
+    text, gap = message.text.strip(), sittings.question_at(turn.sitting, card.prompt.number, turn.study)
     if passed := _limit_passed(turn):
         turn.messages.append(Message(message.chat, turn.say("too_late"), priority=Priority.SITTING))
         _on_alarm(turn, passed)
-    elif text and not is_meant_for(card, gap, message, previous, study.settings.min_answer_seconds):
+    elif text and not _is_meant_for(turn, card, gap, message):
         turn.card = replace(card, asked_again=True)
         # On a phone, the notice pushes the gap's card out of sight.
         sentence = in_direction(gap.show(()).text, turn.sitting.cell.language)
         turn.tell(cards.paragraphs(turn.say("typed_too_soon"), sentence), protected=True)
     else:
         choices.type_reply(turn, card.prompt, text)
+
+
+def _is_meant_for(turn: Turn, card: Card, gap: Question, message: Typed) -> bool:
+    """Whether a word answers the live card's gap.
+
+    A page says which card a word was typed for. For any other message, that is judged by its time and look.
+    """
+    word, least, answers = message.text.strip(), turn.study.settings.min_answer_seconds, turn.sitting.answers
+    # People mend a slip by sending the word again, often with a star.
+    if word.strip("*") and "*" in (word[0], word[-1]):
+        return False
+    if message.card:
+        return message.card == card.token
+    if card.first_shown is None or (message.replies_to and message.replies_to < (card.message_id or 0)):
+        return False
+    if gap.is_right(word):
+        return True
+    if _was_sent_before(card, message) or not message.could_have_read(
+        card.first_shown, TAPS_A_TYPED_WORD * least
+    ):
+        return False
+    # Whoever sends it after being shown the sentence again, or as a reply to it, means it.
+    insists = card.asked_again or bool(message.replies_to)
+    return insists or not (least and answers and _is_like(word, answers[-1].typed))
+
+
+def _was_sent_before(card: Card, message: Typed) -> bool:
+    # A chat numbers its messages in order. Only the number of the card's newest copy is known.
+    if message.message_id and card.message_id and message.message_id < card.message_id:
+        return card.shown == card.first_shown or message.earliest < (card.first_shown or 0)
+    return message.at <= card.issued
+
+
+def _is_like(word: str, previous: str) -> bool:
+    """Someone who is lost may give "?" for every gap."""
+    is_word = any(map(str.isalnum, previous))
+    return is_word and SequenceMatcher(None, normal_form(word), normal_form(previous)).ratio() >= _ALIKE
 
 
 def _on_alarm(turn: Turn, alarm: Alarm) -> None:

@@ -11,15 +11,16 @@ from bot.conversation.events import Address, Link
 from bot.conversation.outgoing import Priority
 from bot.conversation.outside_ids import OutsideIds
 from bot.conversation.records import MAIN, Enrolment, Person
-from bot.conversation.strays import DEFAULT_SECONDS
 from content.allocation.allocator import Allocator, Stage
 from content.allocation.occupancy import Occupancy
 from content.model.counting import counts
 from content.model.race import ROUNDS, Look, Race
-from content.model.settings import Goal
+from content.model.settings import Goal, Settings
 from content.model.study import Study
 from content.model.timing import possible_limits, usual_minutes
 from content.wording.catalogue import Catalogues
+
+DEFAULT_SECONDS: float = Settings.model_fields["min_answer_seconds"].default
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ async def _remove_copies(context: Context, study: str, goes: Callable[[Holding],
     stored = list(filter(covered, await web_messages.with_readers_data(tx.db)))
     await web_messages.delete(tx.db, [(one.chat.id, one.edits or 0) for one in stored])
     tx.rewritten_chats |= {one.chat for one in stored}
-    unsent = [one for one in [*await outbox.with_readers_data(tx.db), *tx.queued] if covered(one.item)]
+    unsent = [one for one in [*await outbox.unsent(tx.db), *tx.queued] if covered(one.item)]
     tx.withdrawn |= {one.id for one in unsent}
     await outbox.mark_sent(tx.db, [one.id for one in unsent])
     tx.queued = [one for one in tx.queued if one.id not in tx.withdrawn]

@@ -75,8 +75,7 @@ async def stop_readers(context: Context, state: StudyState, but_on: Container[st
     """They get their ending at once, unless they are on one of these channels."""
     tx = context.tx
     chats = [chat for chat in await people.under_way(tx.db, state.name) if chat.channel not in but_on]
-    await tx.fetch(chats)
-    for chat in chats:
+    for chat in await tx.people(chats):
         await tx.converse(EndNow(chat, tx.now, state.name))
     await tx.store_people()
 

@@ -8,8 +8,7 @@ from math import inf
 from bot.conversation import commands
 from bot.conversation.events import Action, Blocked, Command, Delivered, Event, Moved, Tapped, Typed
 from bot.conversation.outgoing import Toast
-from bot.conversation.strays import DEFAULT_SECONDS, could_be_read
-from bot.conversation.world import Phase, World
+from bot.conversation.world import DEFAULT_SECONDS, Phase, World
 from bot.research import (
     access,
     deletions,
@@ -184,7 +183,7 @@ async def tap_counts(tx: Transaction, tap: Tapped) -> bool:
     if await researchers.any_unsent(tx.db, tap.chat, CARD):
         return False
     shown = await researchers.shown_at(tx.db, tap.chat)
-    if shown is not None and not could_be_read(shown, tap.earliest, least):
+    if shown is not None and not tap.could_have_read(shown, least):
         return False
     await researchers.note_shown(tx.db, tap.chat, tap.at)
     return True

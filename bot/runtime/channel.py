@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from bot.conversation.events import Event, Upload
@@ -46,24 +46,13 @@ class Batch:
     congestion: Congestion | None = None
 
 
-@dataclass
-class Receipts:
-    """What came of sending, such as `Delivered` and `Blocked`. The bot removes those that it has stored."""
-
-    events: list[Event] = field(default_factory=list)
-    waiting: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def add(self, event: Event) -> None:
-        self.events.append(event)
-        self.waiting.set()
-
-
 class Channel(Protocol):
     # As stored in addresses.
     name: str
     # What the bot is called there.
     title: str
-    receipts: Receipts
+    # What came of sending, such as `Delivered` and `Blocked`. The bot removes those that it has stored.
+    receipts: list[Event]
 
     async def open(self, engine: "Engine") -> None:
         """Called first, while nothing else uses the database."""

@@ -130,26 +130,23 @@ class Dispatcher:
         """Between polls too, so that a crash sends few messages twice."""
         receipts = self._channel.receipts
         while True:
-            await receipts.waiting.wait()
-            first = receipts.events[:1]
+            first = receipts[:1]
             await asyncio.sleep(_RECEIPT_SECONDS)
             # While polls come quickly they store the receipts, and a transaction is saved.
-            if first and first == receipts.events[:1]:
+            if first and first == receipts[:1]:
                 await self.apply(None)
-            if not receipts.events:
-                receipts.waiting.clear()
 
     async def finish(self, patience: float) -> None:
         """Send what can be sent in a moment, and note it, so that the next run does not send it again."""
         await self._channel.close(patience)
-        if self._channel.receipts.events:
+        if self._channel.receipts:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.apply(None), patience)
 
     async def _attempt(self, batch: Batch | None, skipped: set[object]) -> None:
         async with self._engine.transaction() as tx:
             self._skipped, self._owed = skipped, PendingRefunds(self._owed_at_commit)
-            receipts = list(self._channel.receipts.events)
+            receipts = list(self._channel.receipts)
             # A message that was never in the outbox has the id 0.
             sent = [one.outbox_id for one in receipts if isinstance(one, Delivered) and one.outbox_id]
             await outbox.mark_sent(tx.db, sent)
@@ -158,7 +155,7 @@ class Dispatcher:
             if batch:
                 await self._handle_updates(tx, batch)
                 await self._handle_what_is_due(tx, batch)
-        del self._channel.receipts.events[: len(receipts)]
+        del self._channel.receipts[: len(receipts)]
         self._owed_at_commit = self._owed
         down = batch.downtime.seconds if batch and batch.downtime else 0
         if down >= OUTAGE_SECONDS:
@@ -215,7 +212,7 @@ class Dispatcher:
         # After a failure, people are read and stored one at a time, so that it can be pinned on one of them.
         careful = bool(self._skipped)
         if not careful:
-            await tx.fetch(event.chat for event in events if not event.chat.group)
+            await tx.people({event.chat for event in events if not event.chat.group})
         for event in events:
             if careful and event in self._skipped:
                 continue

@@ -139,21 +139,15 @@ class Transaction:
         self._coming[item.chat.channel][item.priority] += 1
         self.queued.append(Queued(next(self.engine.outbox_ids), item))
 
-    async def fetch(self, addresses: Iterable[Address]) -> None:
-        """Read these people in one go, ahead of their events."""
-        known = self.engine.people
-        wanted = [one for one in dict.fromkeys(addresses) if one not in known]
-        known.update(await self.engine.load_people(wanted))
-
     async def people(self, addresses: Collection[Address]) -> dict[Address, Person]:
-        """As they are now. Unlike `person`, this keeps nobody in memory."""
+        """As they are now. Those who are not in memory yet are read in one go."""
         known = self.engine.people
-        loaded = await self.engine.load_people([one for one in addresses if one not in known])
-        return {one: loaded.get(one) or known[one] for one in addresses}
+        known.update(await self.engine.load_people([one for one in addresses if one not in known]))
+        return {one: known[one] for one in addresses}
 
     async def person(self, address: Address) -> Person:
         if address not in self.engine.people:
-            await self.fetch([address])
+            await self.people([address])
         self.engine.people.move_to_end(address)
         return self.engine.people[address]
 

@@ -35,9 +35,3 @@ async def drop_pending(db: Database, chat: Address) -> None:
     """Drop what waits for a participant, but not what waits for them as a researcher."""
     sql = "DELETE FROM outbox WHERE channel = ? AND address = ? AND priority != ?"
     await db.run(sql, chat.channel, chat.id, Priority.RESEARCH)
-
-
-async def with_readers_data(db: Database) -> list[Queued]:
-    sql = """SELECT id, body FROM outbox
-        WHERE priority = ? AND json_extract(body, '$.holds.last') > 0 ORDER BY id"""
-    return [Queued(id, ITEM.validate_json(body)) for id, body in await db.rows(sql, Priority.RESEARCH)]

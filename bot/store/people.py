@@ -64,11 +64,12 @@ async def load(db: Database, key: bytes, addresses: Collection[Address]) -> list
         found[readers[reader]]["withdrawn"].append(study)
     sql = """SELECT people.* FROM json_each(?) CROSS JOIN people
         ON channel = json_extract(value, '$[0]') AND address = json_extract(value, '$[1]')"""
-    rows = {row["id"]: dict(row, enrolments=[]) for row in await db.records(sql, json_array(addresses))}
-    for person, enrolment in await enrolments.load(db, "person", rows) if rows else ():
-        rows[person]["enrolments"].append(enrolment)
+    rows = {row["id"]: row for row in await db.records(sql, json_array(addresses))}
+    joined = await enrolments.load(db, "person", rows) if rows else []
+    # The enrolment that a person is in comes last.
+    for person, enrolment in sorted(joined, key=lambda pair: pair[1].id == rows[pair[0]]["current"]):
+        rows[person].setdefault("enrolments", []).append(enrolment)
     for row in rows.values():
-        row["enrolments"].sort(key=lambda enrolment: enrolment.id == row["current"])
         found[Address(row["channel"], row["address"])] |= row | {"card": json.loads(row["card"] or "null")}
     return [_PERSON.validate_python(fields | {"address": address}) for address, fields in found.items()]
 

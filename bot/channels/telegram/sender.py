@@ -14,9 +14,8 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, Re
 from bot.channels.telegram.api import BotApi, UntrustedServer
 from bot.channels.telegram.pacing import RateLimiter
 from bot.channels.telegram.updates import CHANNEL, address_of
-from bot.conversation.events import Address, Blocked, Delivered, Moved
+from bot.conversation.events import Address, Blocked, Delivered, Event, Moved
 from bot.conversation.outgoing import Message, Priority, Queued, Toast
-from bot.runtime.channel import Receipts
 from bot.runtime.clock import Clock
 from bot.runtime.engine import Transaction
 from bot.runtime.incidents import Incidents
@@ -51,7 +50,7 @@ class Sender:
         self._queues: dict[Address, list[_Pending]] = {}
         self._toasts: Counter[Address] = Counter()
         self._tasks: set[asyncio.Task[None]] = set()
-        self.receipts = Receipts()
+        self.receipts: list[Event] = []
 
     def send(self, outbox_id: int, message: Message) -> None:
         if message.chat not in self._queues:
@@ -84,7 +83,7 @@ class Sender:
                 self._spawn(self._acknowledge(toast))
 
     def report_done(self, chat: Address, id: int = 0, card: str = "", message_id: int | None = None) -> None:
-        self.receipts.add(Delivered(chat, self._clock.now(), id, card, message_id))
+        self.receipts.append(Delivered(chat, self._clock.now(), id, card, message_id))
 
     async def close(self, patience: float) -> None:
         if self._tasks:
@@ -129,11 +128,11 @@ class Sender:
         except RetryAfter as error:
             return seconds_to_wait(error)
         except ChatMigrated as error:
-            self.receipts.add(Moved(first.item.chat, self._clock.now(), address_of(error.new_chat_id)))
+            self.receipts.append(Moved(first.item.chat, self._clock.now(), address_of(error.new_chat_id)))
             first.item = replace(first.item, chat=address_of(error.new_chat_id))
             return 0
         except Forbidden:
-            self.receipts.add(Blocked(first.item.chat, self._clock.now()))
+            self.receipts.append(Blocked(first.item.chat, self._clock.now()))
             if elsewhere := _in_fallback_chat(first.item):
                 first.item = elsewhere
                 return 0

@@ -294,7 +294,7 @@ class Api:
         if not (address and entry and (content := await self._chats.file(address, entry.id))):
             return not_found()
         if card := entry.body["card"]:
-            self._chats.receipts.add(Delivered(address, self._batcher.now(), 0, card, entry.id))
+            self._chats.receipts.append(Delivered(address, self._batcher.now(), 0, card, entry.id))
         if entry.body["file"]["photo"]:
             return reply(content, "image/png")
         # A report is HTML, and is saved as a file so that it never runs as part of this site.

@@ -12,9 +12,9 @@ from bot.channels.web.browsers import Browsers, path_of
 from bot.channels.web.chats import CHANNEL, Chats
 from bot.channels.web.reach import CHECK_PATH, LinkCheck
 from bot.channels.web.server import Server, json_reply, reply
-from bot.conversation.events import Address, Upload
+from bot.conversation.events import Address, Event, Upload
 from bot.conversation.outgoing import Queued
-from bot.runtime.channel import Receipts, run_together
+from bot.runtime.channel import run_together
 from bot.runtime.clock import Clock
 from bot.runtime.dispatch import Dispatcher
 from bot.runtime.engine import Engine, Transaction
@@ -37,7 +37,7 @@ class Web:
         # Those who have access with no invitation.
         self.researchers: list[Address] = []
         self._server = Server(self._answer, incidents)
-        self._batcher, self.receipts = Batcher(clock), Receipts()
+        self._batcher, self.receipts = Batcher(clock), list[Event]()
         # Messages from outside a transaction. They are stored with the next one that succeeds.
         self._unstored: list[Queued] = []
 

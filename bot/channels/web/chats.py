@@ -14,7 +14,6 @@ from bot.channels.web.batching import Batcher
 from bot.conversation.events import Address, Command, Delivered, Event, Typed
 from bot.conversation.outgoing import Menu, Message, Priority, Queued
 from bot.conversation.records import Person, Step
-from bot.runtime.channel import Receipts
 from bot.runtime.engine import Engine, Transaction
 from bot.store import web_messages
 
@@ -117,7 +116,7 @@ def body_of(message: Message, id: int, *, mine: bool = False, language: str = ""
 
 
 class Chats:
-    def __init__(self, engine: Engine, batcher: Batcher, receipts: Receipts) -> None:
+    def __init__(self, engine: Engine, batcher: Batcher, receipts: list[Event]) -> None:
         self._engine, self._batcher, self.receipts = engine, batcher, receipts
         self._chats: OrderedDict[Address, WebChat] = OrderedDict()
         self._wanted: set[Address] = set()
@@ -215,7 +214,7 @@ class Chats:
                     self.menus[item.chat] = item.commands
                 elif isinstance(item, Message) and item.priority is Priority.RESEARCH and item.card:
                     # A researcher's buttons have no clock, only a guard against double taps.
-                    self.receipts.add(Delivered(item.chat, self._batcher.now(), 0, item.card, item.edits))
+                    self.receipts.append(Delivered(item.chat, self._batcher.now(), 0, item.card, item.edits))
             self._remember(chats)
             for address, chat in chats.items():
                 chat.update(persons[address], self._researcher(address))
@@ -267,7 +266,7 @@ class Chats:
     def note_shown(self, chat: WebChat, at: float) -> None:
         if unseen := chat.unseen:
             chat.receipt = Delivered(chat.address, at, 0, unseen.body["card"], unseen.id)
-            self.receipts.add(chat.receipt)
+            self.receipts.append(chat.receipt)
 
     def _start_clock_unless_shown(self, chat: WebChat, card: Entry) -> None:
         due = self._batcher.now() + UNSEEN_SECONDS

@@ -7,7 +7,7 @@ import pytest
 from bot.conversation.events import Account, Address, Command, Delivered, Tapped
 from bot.research import lifecycle, router
 from bot.research.context import Context
-from bot.runtime.channel import Batch, Receipts, Span, Update
+from bot.runtime.channel import Batch, Span, Update
 from bot.runtime.clock import Clock
 from bot.runtime.dispatch import Dispatcher, ResearchSide
 from bot.runtime.engine import Engine
@@ -23,13 +23,13 @@ class Loopback:
     def __init__(self, name):
         self.name = name
         self.account = Account(Address(name, f"{name}-reader"))
-        self.receipts, self.received = Receipts(), []
+        self.receipts, self.received = [], []
         self.now, self._ids = 0, count(1)
 
     def send(self, queued):
         for id, message in queued:
             self.received.append(message)
-            self.receipts.add(Delivered(message.chat, self.now, id, message.card, id))
+            self.receipts.append(Delivered(message.chat, self.now, id, message.card, id))
 
     async def open(self, engine):
         self.engine = engine

@@ -33,7 +33,7 @@ async def deliver(telegram, message):
     sender.send(1, message)
     await sender.close(patience=60)
     await api.close()
-    return sender.receipts.events
+    return sender.receipts
 
 
 def heard(telegram):
