@@ -1,6 +1,6 @@
 """Check a study, plan it, and analyse answers: for the command line, the chat and notebooks alike.
 
-Each verb imports its libraries when it runs, so that a check does not wait for pandas or matplotlib.
+Each verb imports its libraries when it runs, so that a study's errors do not wait for pandas.
 """
 
 import math

@@ -97,12 +97,11 @@ PARTICIPANTS = {
     **_CHANNEL,
 }
 
-# Further columns of the participants table, one per language and intake question.
-PARTICIPANT_EXTRAS = {
-    "proficiency_<language>": "Their own level in that language.",
-    "intake_<id>": "Their reply to that intake question, unless it is personal.",
+# Further columns of the participants table, one per language and intake question, by how their names start.
+_EXTRAS = {
+    "proficiency_": "Their own level in that language.",
+    "intake_": "Their reply to that intake question, unless it is personal.",
 }
-
 
 TABLES = {
     "answers": ANSWERS,
@@ -114,5 +113,4 @@ TABLES = {
 
 def extra_meaning(column: str) -> str:
     """Of a column for a language or an intake question; empty for any other."""
-    families = PARTICIPANT_EXTRAS.items()
-    return next((meaning for name, meaning in families if column.startswith(name.partition("<")[0])), "")
+    return next((meaning for start, meaning in _EXTRAS.items() if column.startswith(start)), "")

@@ -48,8 +48,9 @@ _DECIMALS = (*_TIMES, "score", "used_translator")
 _TYPES = dict.fromkeys(_DECIMALS, "float64") | dict.fromkeys((*_FLAGS, "rating", "sittings"), "int64")
 # What stands in a column that the table lacks. Any other such column is empty text.
 _DEFAULTS = {**dict.fromkeys(_TYPES, math.nan), **dict.fromkeys(_FLAGS, 0), "scored": 1, "option": NO_OPTION}
-_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_WORDS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _NO_NUMBER = ("", "na", "n/a", "nan", "null", "none", "-")
+_NO_RATING = ("", "na", "n/a", "nan", "null", "-", "-99", MTURK_BLANK)
 # Survey tools often write a label after the number.
 _RATING = re.compile(r"(-?\d{1,3}(?:[.,]\d+)?)(?:(?: ?[-–=:(]|\.? ) ?[^\W\d].*)?")
 
@@ -62,7 +63,7 @@ class RatingRange(NamedTuple):
 
     def on_four_points(self, cell: str) -> float:
         """NaN for no rating. Raises ValueError, with the remedy, for anything else out of the range."""
-        if normalise(cell) in (*_NO_NUMBER, "-99", MTURK_BLANK):
+        if normalise(cell) in _NO_RATING:
             return math.nan
         if not (number := _RATING.fullmatch(normalise(cell))):
             raise ValueError(f"use a number from {self.worst} (worst) to {self.best} (best)")
@@ -211,9 +212,7 @@ def _id(cell: str) -> str:
 
 
 def _flag(cell: str) -> int:
-    cell = normalise(cell)
-    if re.fullmatch(r"[01]([.,]0+)?", cell):
-        return int(cell[0])
+    cell = re.sub(r"[.,]0+$", "", normalise(cell))
     if cell not in _WORDS:
         raise ValueError("use 1 or 0")
     return _WORDS[cell]

@@ -230,10 +230,11 @@ def _find_header(raw: RawTable, headings: Headings, needs_questions: bool) -> tu
 def _has_wording_row(rows: list[list[str]], headings: Headings) -> bool:
     """Qualtrics puts the wording, in any language, under its codes. Only its newer CSV has a third row."""
     codes, wording, third = (*rows, [], [])[:3]
+    if len(codes) != len(wording):
+        return False
     if any(cell.startswith(_IMPORT_ID) for cell in third):
-        return len(codes) == len(wording) and all(code for code, id in zip(codes, third, strict=False) if id)
-    pairs = zip(codes, wording, strict=False)
-    return len(codes) == len(wording) and any(headings.is_wording(*pair) for pair in pairs)
+        return all(code for code, id in zip(codes, third, strict=False) if id)
+    return any(map(headings.is_wording, codes, wording))
 
 
 def _columns(header: list[list[str]], body: list[list[str]]) -> list[Column]:
@@ -364,21 +365,18 @@ class _Parser:
 
     def _readings(self, place: int) -> dict[str, list[Meaning]]:
         """The filled columns of each text that this reader read."""
-        filled = [asked for asked in self._asked if _is_filled(asked, asked.column.cells[place])]
+        cells = ((one, one.column.cells[place]) for one in self._asked)
+        filled = [a for a, cell in cells if normalise(cell) not in _NO_ANSWER or _is_meant(a.what, cell)]
+        texts = list(dict.fromkeys(asked.text for asked in filled if asked.text))
         if self._text and filled:
-            own = _name_in(self._text, place, self._texts)
-            kept = [asked for asked in filled if asked.text in (own, "")]
-            positions = {asked.column.position for asked in kept}
+            texts = [own := _name_in(self._text, place, self._texts)]
+            positions = {asked.column.position for asked in filled if asked.text in (own, "")}
             if stray := next((asked for asked in filled if asked.column.position not in positions), None):
                 raise ValueError(f"text is {quoted(own)}, but {stray.column} belongs to {quoted(stray.text)}")
-            return {own: kept}
-        texts = list(dict.fromkeys(asked.text for asked in filled if asked.text))
-        if unplaced := next((asked for asked in filled if not asked.text), None):
+        elif rating := next((asked for asked in filled if not asked.text), None):
             texts = texts or list(self._study.texts_by_id)
             if len(texts) > 1:
-                raise ValueError(
-                    f'{unplaced.column} names no text; head it as in "{texts[0]}.{unplaced.what}"'
-                )
+                raise ValueError(f'{rating.column} names no text; head it as in "{texts[0]}.{rating.what}"')
         return {text: [asked for asked in filled if asked.text in (text, "")] for text in texts}
 
     def _system(self, place: int, text: str, filled: list[Meaning]) -> str:
@@ -416,10 +414,6 @@ def _name_in(column: Column, place: int, names: Mapping[str, str]) -> str:
     if not (name := names.get(normalise_loosely(typed := column.cells[place]))):
         raise column.fault(place, suggestion(typed, list(dict.fromkeys(names.values()))))
     return name
-
-
-def _is_filled(asked: Meaning, cell: str) -> bool:
-    return normalise(cell) not in _NO_ANSWER or _is_meant(asked.what, cell)
 
 
 def _is_meant(question: Question | str, cell: str) -> bool:

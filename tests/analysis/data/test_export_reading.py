@@ -251,6 +251,13 @@ def test_a_missing_table_and_a_damaged_manifest_or_zip_are_named(tmp_path):
             read_answers(tmp_path / name)
 
 
+def test_a_zip_of_two_exports_is_refused(tmp_path):
+    for name in ("may", "june"):
+        exported(close_race(Standing.RUNNING), tmp_path / "both" / name)
+    with pytest.raises(Refusal, match="twice; unpack it"):
+        read_answers(shutil.make_archive(str(tmp_path / "both"), "zip", tmp_path / "both"))
+
+
 def test_an_export_of_the_last_release_opens_and_its_wrong_words_await_review(tmp_path):
     original = analyze(typed_table(["boat", "ship", "?", ""]), study=gap_study()).dataset
     answers = original.answers.drop(columns=["unreviewed", "judged_by"])
