@@ -111,7 +111,7 @@ def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting, notes:
         steps += ["Next, have a language model find where the translations differ:", f"  matura draft {name}"]
     else:
         notes.append(f"There is no source, and a model needs one to draft questions. {how_to_name_source()}")
-    steps.append(f"Or write your own questions in {to_fill_in}.")
+    steps.append(f"{'Or' if steps else 'Next,'} write your own questions in {to_fill_in}.")
     if reference and can_choose_gaps(language):
         steps.append(f"Or have readers fill in words that are missing from the reference: matura gaps {name}")
     return ImportResult(notes, [*steps, f"Then try the study: matura demo {name}"])
