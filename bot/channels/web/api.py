@@ -15,7 +15,7 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from bot.channels.web.batching import Batcher
-from bot.channels.web.browsers import Browsers, is_invitation, languages_of, path_of
+from bot.channels.web.browsers import Browsers, is_invitation, languages_in, path_of
 from bot.channels.web.chats import CHANNEL, Chats, Json, WebChat
 from bot.channels.web.server import Server, json_reply, not_found, reply, static
 from bot.channels.web.views import GREETING, Cursor, Viewer, checksum
@@ -144,7 +144,8 @@ class Api:
         return (address and self._chats.in_memory(address)) or WebChat(Person(Address(CHANNEL, "")))
 
     def _viewer(self, request: web.BaseRequest, chat: WebChat, fields: Fields) -> Viewer:
-        return Viewer(chat, self._world, self._batcher.now(), fields.link, languages_of(request))
+        languages = languages_in(request.headers.get("Accept-Language", "")[:200])
+        return Viewer(chat, self._world, self._batcher.now(), fields.link, languages)
 
     async def _answer(self, request: web.BaseRequest, name: str, address: Address, fields: Fields) -> Json:
         # Stamped first, so that nobody is charged for a wait on the database.

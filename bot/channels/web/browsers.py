@@ -35,11 +35,9 @@ class Browsers:
         return public or self._forwarded(request, "Proto") == "https"
 
     def chat_of(self, request: web.BaseRequest) -> Address | None:
-        # Of two with one name, the first counts.
-        cookies = dict(reversed(_COOKIES.findall(request.headers.get("Cookie", ""))))
+        chats = _chats_in(request.headers.get("Cookie", ""))
         # A plain cookie could have been planted by anyone on the network.
-        secret = cookies.get(_SECURE_COOKIE) or (not self.is_secure(request) and cookies.get(COOKIE))
-        return address_of(secret) if secret else None
+        return chats.get(_SECURE_COOKIE) or (None if self.is_secure(request) else chats.get(COOKIE))
 
     def new_chat(self, request: web.BaseRequest) -> tuple[Address, dict[str, str]]:
         """The chat, and the headers that lead the browser to it."""
@@ -94,15 +92,21 @@ def _peer(request: web.BaseRequest) -> IPv4Address | IPv6Address:
     return (peer.ipv4_mapped or peer) if isinstance(peer, IPv6Address) else peer
 
 
+@lru_cache(maxsize=2048)
+def _chats_in(cookies: str) -> dict[str, Address]:
+    """By the cookie's name. Of two with one name, the first counts."""
+    return {name: address_of(secret) for name, secret in reversed(_COOKIES.findall(cookies))}
+
+
 def address_of(cookie: str) -> Address:
     """A hash, so that a copy of the database opens no chat. The letter keeps it apart from Telegram's ids."""
     return Address(CHANNEL, "w" + hashlib.sha256(cookie.encode()).hexdigest()[:32])
 
 
-def languages_of(request: web.BaseRequest) -> tuple[str, ...]:
+@lru_cache(maxsize=256)
+def languages_in(header: str) -> tuple[str, ...]:
     """Browsers list them best first."""
-    listed = request.headers.get("Accept-Language", "")[:200].lower().split(",")
-    return tuple(one.partition(";")[0].strip() for one in listed)
+    return tuple(part.partition(";")[0].strip().lower() for part in header.split(","))
 
 
 def path_of(payload: str) -> str:

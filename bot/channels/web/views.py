@@ -92,7 +92,10 @@ class Viewer:
 
     @property
     def enrolment(self) -> Enrolment | None:
-        return next((one for one in reversed(self.chat.person.enrolments) if one.study == self.study), None)
+        for one in reversed(self.chat.person.enrolments):
+            if one.study == self.study:
+                return one
+        return None
 
     @property
     def is_used(self) -> bool:
