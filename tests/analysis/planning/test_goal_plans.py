@@ -138,3 +138,17 @@ def test_a_size_by_the_cell_is_given_with_the_readers_that_it_comes_to():
     said = " ".join(str(verbs.plan(shaped_study(20, 3, 5, texts_per_participant=4))).split())
     readers, per_cell = re.search(r"about (\d+) readers: readers_per_cell = (\d+)", said).groups()
     assert int(readers) == int(per_cell) * 20 * 3 / 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "rule"),
+    [
+        ({}, "Every pair of systems is tested"),
+        ({"goal": "best", "reference": "s3"}, "served in the first 3 rounds only"),
+        ({"goal": "baseline", "baseline": "s1", "margin": 10}, "minus the margin is under 0.025"),
+    ],
+)
+def test_the_details_and_the_registration_state_the_goal_s_tests(tmp_path, settings, rule):
+    planned = verbs.plan(shaped_study(4, 3, 3, participants=40, **settings))
+    for text in (planned.details, planned.register(tmp_path / "plan.md").read_text("utf-8")):
+        assert rule in " ".join(text.split())
