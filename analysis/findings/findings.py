@@ -129,9 +129,8 @@ class Findings:
     def _is_race(self) -> bool:
         """If not, the goal `best` is decided at one look."""
         dataset = self.dataset
-        ran = (
-            ResearchQuestion.of(dataset.study).goal is Goal.BEST and dataset.standing is not Standing.IMPORTED
-        )
+        own_goal = ResearchQuestion.of(dataset.study).goal
+        ran = own_goal is Goal.BEST and dataset.standing is not Standing.IMPORTED
         return self.rules.goal is Goal.BEST and (ran or bool(dataset.looks))
 
     def _replayed(self, scores: pd.DataFrame) -> RaceHistory:

@@ -99,11 +99,10 @@ def _on_texts(rows: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Metrics:
-    """By system, over `texts`, each of which is one segment."""
+    """`scores` has each system's `bleu` and `chrf` over `texts`, each of which is one segment."""
 
     texts: tuple[str, ...]
-    bleu: dict[str, float]
-    chrf: dict[str, float]
+    scores: dict[str, dict[str, float]]
     signature: str
 
 
@@ -121,10 +120,8 @@ def metrics(study: Study, reference: str, language: str, read: set[str]) -> Metr
     references = [wording.pop(reference)]
     tokeniser = _TOKENISERS.get(usual_script(language), "13a")
     bleu, chrf = BLEU(tokenize=tokeniser, references=references, force=True), CHRF(references=references)
-    scores = (
-        {system: metric.corpus_score(lines, None).score for system, lines in wording.items()}
-        for metric in (bleu, chrf)
-    )
-    return Metrics(
-        texts, next(scores), next(scores), f"BLEU {bleu.get_signature()}; chrF {chrf.get_signature()}"
-    )
+    scores = {
+        system: {"bleu": bleu.corpus_score(lines, None).score, "chrf": chrf.corpus_score(lines, None).score}
+        for system, lines in wording.items()
+    }
+    return Metrics(texts, scores, f"BLEU {bleu.get_signature()}; chrF {chrf.get_signature()}")

@@ -15,7 +15,7 @@ from content.questions.grading import normal_form
 ANSWERABLE_SHARE, ANSWERABLE_READERS = 0.75, 3
 _COUNTS = ["correct", "answers", "others_correct", "others_answers"]
 WARNINGS = ("suspect_key", "guessable", "fails_on_reference", "at_chance")
-GUESSERS = 3
+_GUESSERS = 3
 _EXPECTED_ON_REFERENCE = 0.75
 
 
@@ -23,9 +23,7 @@ def tally(answers: pd.DataFrame) -> pd.DataFrame:
     """How often each reply was given. A timeout says nothing about a question that was never reached."""
     if "key" in answers:
         answers = answers.assign(answer=_commonest_spellings(answers["answer"]))
-    replies = (
-        answers.groupby([*QUESTION, "system", "outcome", "answer"]).size().rename("answers").reset_index()
-    )
+    replies = answers.groupby([*QUESTION, "system", "outcome", "answer"]).size().reset_index(name="answers")
     replies = replies[replies["outcome"] != "timeout"]
     return replies.assign(correct=replies["answers"].where(replies["outcome"] == "correct", 0))
 
@@ -167,7 +165,7 @@ def health(replies: pd.DataFrame, control: pd.DataFrame, dataset: Dataset) -> pd
     p_key = _at_least(rival, rival + rows["correct"], 0.5)
     p_guess = _at_least(rows["control_correct"], rows["control_answers"], chance)
     # No word is typed by luck, so a gap needs only enough readers who found it.
-    found_unread = p_guess < ALPHA if kind.has_options else rows["control_correct"] >= GUESSERS
+    found_unread = p_guess < ALPHA if kind.has_options else rows["control_correct"] >= _GUESSERS
     misses = rows["reference_answers"] - rows["reference_correct"]
     p_fail = _at_least(misses, rows["reference_answers"], 1 - _EXPECTED_ON_REFERENCE)
     # One system's readers agreeing on a wrong option is a mistranslation, not a wrong key.

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from analysis.data import scoring
-from analysis.data.dataset import BY_MODEL, BY_PERSON, Dataset, Standing, headcount
+from analysis.data.dataset import BY_MODEL, BY_PERSON, Standing, headcount
 from analysis.findings.findings import Findings
 from analysis.formatting.materials import languages, materials
 from analysis.formatting.names import isolated, listed, named
@@ -155,7 +155,7 @@ def _ratings(findings: Findings) -> Iterator[str]:
 
 def _scoring(findings: Findings) -> Iterator[str]:
     if len(findings.answers):
-        yield from _grading(findings.dataset)
+        yield from _grading(findings)
         names = {
             scoring.DO_NOT_KNOW: "“I don't know”",
             "unclear": "“impossible to understand”",
@@ -170,7 +170,8 @@ def _scoring(findings: Findings) -> Iterator[str]:
         )
 
 
-def _grading(dataset: Dataset) -> Iterator[str]:
+def _grading(findings: Findings) -> Iterator[str]:
+    dataset = findings.dataset
     if dataset.graded_elsewhere:
         yield "Answers were graded outside Matura, which took those grades as they were."
     elif dataset.question_kind.needs_review:
@@ -187,7 +188,7 @@ def _grading(dataset: Dataset) -> Iterator[str]:
                 f"{who} reviewed {counted(len(own), 'other answer')} without seeing the system, and accepted "
                 f"{own['correct'].sum():,} of them{'' if judge == BY_PERSON else ' (model-judged)'}."
             )
-    if count := scoring.awaiting_review(dataset):
+    if count := findings.awaiting_review:
         yield f"{awaiting(count)} Every score counts unreviewed answers as wrong."
     if readers := scoring.completed_answers(dataset, "control")["sitting"].nunique():
         yield f"In {counted(readers, 'further sitting')}, readers had no translation, as a control."
@@ -245,6 +246,8 @@ def _statistics(findings: Findings) -> Iterator[str]:
         "(Bell and McCaffrey, 2002), and a lower bound on the variance for small samples."
     )
     yield from _family(findings)
+    if race := findings.decision.race:
+        yield "The study was a race. Each of its looks used uncorrected two-sided tests."
     yield deciding_test(findings)
     if findings.dataset.research_question and findings.dataset.standing is not Standing.IMPORTED:
         yield "This analysis differs from the one that the study was run for."
@@ -254,7 +257,7 @@ def _statistics(findings: Findings) -> Iterator[str]:
             f"deficit of {margin_size(findings.primary)} at α = {NO_WORSE_LEVEL}, after Holm's correction. "
             "This is not a test of equality."
         )
-    if race := findings.decision.race:
+    if race:
         yield from _race(findings, race)
     elif rules.goal is Goal.BEST:
         yield f"The leader was named best if it beat each other system at a two-sided p < {ALPHA}."
@@ -304,7 +307,6 @@ def _family(findings: Findings) -> Iterator[str]:
 
 
 def _race(findings: Findings, race: RaceHistory) -> Iterator[str]:
-    yield "The study was a race. Each of its looks used uncorrected two-sided tests."
     if not race.decides:
         yield _RACE_RULES
     if findings.reference in findings.systems:

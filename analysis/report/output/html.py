@@ -13,10 +13,12 @@ from analysis.report.blocks import Figure, ReportColumn, Section, unfolded
 
 Pictures = dict[str, dict[str, bytes]]
 
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}\p{Bidi_Control}]")
+_RIGHT = r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}]"
+_HAS_DIRECTION = regex.compile(rf"{_RIGHT}|\p{{Bidi_Control}}")
+# Outside quotation marks, `isolated` has put a name between two left-to-right marks.
+_NAME = regex.compile(rf"\u200e(?=[^“”\u200e]*{_RIGHT})([^“”\u200e]+)\u200e")
+_QUOTATION = regex.compile(rf"“(?=[^“”]*(?:{_HAS_DIRECTION.pattern}))([^“”]+)”")
 _LONG_WORD = regex.compile(r"[^\s-]{25}")
-_QUOTATION = regex.compile(f"“(?=[^“”]*{_RIGHT_TO_LEFT.pattern})([^“”]+)”")
-_QUOTED = Markup('<span class="quoted">“<bdi>{}</bdi>”</span>')
 _TEMPLATES = Environment(
     loader=PackageLoader("analysis.report"),
     autoescape=True,
@@ -46,17 +48,16 @@ def page(assessment: Assessment, sections: list[Section], pictures: Pictures) ->
 
 
 def sentence(text: str) -> Markup:
-    """Each quotation has its own direction. Names outside quotation marks are `isolated` already."""
-    if text.isascii() or not _RIGHT_TO_LEFT.search(text):
-        return escape(text)
-    pieces = enumerate(_QUOTATION.split(text))
-    return Markup().join(_QUOTED.format(piece) if place % 2 else piece for place, piece in pieces)
+    """Each right-to-left name and quotation has its own direction."""
+    named = _NAME.sub(r"<bdi>\1</bdi>", str(escape(text)))
+    return Markup(_QUOTATION.sub(r'<span class="quoted">“<bdi>\1</bdi>”</span>', named))
 
 
 def cell(text: str) -> Markup:
     """A cell can also be all a user's own words, such as a tag or a question."""
-    if text.isascii() or not _RIGHT_TO_LEFT.search(text):
+    if text.isascii() or not _HAS_DIRECTION.search(text):
         return escape(text)
+    # The browser skips inner isolates when it chooses a direction, so "A against B" reads left to right.
     return Markup("<bdi>{}</bdi>").format(sentence(text))
 
 

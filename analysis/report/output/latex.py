@@ -10,6 +10,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.cells import cell_len
 
+from analysis.formatting.names import capitalised
 from analysis.report.blocks import ReportColumn, ReportTable
 from content.text.cleaning import one_line
 from content.text.direction import LEFT_TO_RIGHT
@@ -80,8 +81,7 @@ class _Page(NamedTuple):
 
 def latex(table: ReportTable, stamp: str) -> str:
     # LaTeX numbers the table itself.
-    title = re.sub("^Table I+: ", "", table.title)
-    title = f"{title[0].upper()}{title[1:]}"
+    title = capitalised(re.sub("^Table I+: ", "", table.title))
     caption = escape(" ".join(filter(None, (f"{title}.", stamp and f"{stamp}.", table.note))))
     pages = [page for part in _parts(table.columns) for page in _pages(table, part)]
     return _TEMPLATES.get_template("table.tex").render(

@@ -68,8 +68,8 @@ def _losses(system: str, lost: pd.DataFrame, telling: pd.DataFrame, misled: pd.D
     cases = misled[(misled["system"] == system) & (misled["words"] != "") & (misled["believed"] != "")]
     # The fewer other readers missed it, the more surely it is this system's own error.
     cases = cases.iloc[(-cases["others_correct"] / cases["others_answers"]).argsort(kind="stable")]
-    cases = cases[cases["kind"].isin([row["kind"] for row in kinds[:1]])].to_dict("records")
-    example = [(label, abridged(cases[0][name], _EXAMPLE_UP_TO)) for label, name in _EXAMPLE.items() if cases]
+    best = cases[cases["kind"].isin([row["kind"] for row in kinds[:1]])].to_dict("records")
+    example = [(label, abridged(best[0][name], _EXAMPLE_UP_TO)) for label, name in _EXAMPLE.items() if best]
     total = number(100 * lost.loc[lost["system"] == system, "lost"].sum())
     return CostlyErrors(system, f"{total} points lost in all", bars, tuple(example))
 

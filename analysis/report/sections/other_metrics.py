@@ -80,9 +80,9 @@ def _bleu_and_chrf(findings: Findings) -> Iterator[Block]:
             signatures.append(found.signature)
             shared = part[part["text"].isin(found.texts)]
             decision = measure.decision if len(shared) == len(measure.scores) else findings.scores_of(shared)
-            for score in (score for score in decision.shown_systems if score.system in found.bleu):
+            for score in (score for score in decision.shown_systems if score.system in found.scores):
                 record = {"language": language, "texts": len(found.texts), **system_record(score)}
-                records.append(record | {"bleu": found.bleu[score.system], "chrf": found.chrf[score.system]})
+                records.append(record | found.scores[score.system])
                 scores.append(score)
     if not records:
         return

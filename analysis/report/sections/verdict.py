@@ -19,7 +19,7 @@ _MOST_PAIRS = 12
 def blocks(assessment: Assessment) -> Iterator[Block]:
     findings, verdict = assessment.findings, assessment.verdict
     yield Paragraph(verdict.headline, "headline")
-    figures = [*_scores_figure(findings), *_differences_figure(findings)]
+    figures = list(_figures(findings))
     if findings.rules.baseline:
         figures.reverse()
     yield from figures[:1]
@@ -29,13 +29,10 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
         yield from folded("scores", "The scores in full", [_table(findings), *figures[1:]])
 
 
-def _scores_figure(findings: Findings) -> Iterator[Figure]:
+def _figures(findings: Findings) -> Iterator[Figure]:
     if chart := scores_chart(findings.primary, findings.shown_scores):
         caption = f"{_adjusted(findings)} Two systems can differ clearly even if their intervals overlap."
         yield Figure("system-scores", caption, chart)
-
-
-def _differences_figure(findings: Findings) -> Iterator[Figure]:
     if pairs := [pair for pair in findings.decision.shown_pairs if pair.interval]:
         caption = f"Differences, with {interval_name(findings.rules)}. A filled dot is a clear result."
         if findings.rules.margin:

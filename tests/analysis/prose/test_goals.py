@@ -6,6 +6,7 @@ import pytest
 
 from analysis.data.dataset import Standing
 from analysis.data.export import Manifest, manifest_of
+from analysis.figures.pictures import render
 from analysis.findings.findings import Findings, with_goal
 from analysis.prose.method import methods
 from analysis.report.blocks import unfolded
@@ -55,6 +56,8 @@ def test_a_race_names_its_winner_and_those_dropped():
     (figure,) = shown_as(results, "race")
     rounds = {system: max(lane) for system, lane in figure.chart.lanes.items()}
     assert rounds == {"a": last, "b": last, "c": 1}
+    drawn = render(figure.chart, ["svg"])["svg"].decode()
+    assert all(f">{system}</text>" in drawn for system in "abc") and "human" not in drawn
     fates = f"c (dropped in round 1), b (dropped in round {last}) and a (won in round {last})"
     assert fates in methods(results.assessment.findings)
 

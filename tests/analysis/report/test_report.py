@@ -225,10 +225,8 @@ def test_metrics_are_sacrebleus_against_the_reference():
 
     found = metrics(make_study(("mt", "human"), 2, reference="human"), "human", "en", {"t1", "t2"})
     mt, human = ([f"Text t{n}, as {system} has it." for n in (1, 2)] for system in ("mt", "human"))
-    assert (found.bleu, found.chrf) == (
-        {"mt": corpus_bleu(mt, [human]).score},
-        {"mt": corpus_chrf(mt, [human]).score},
-    )
+    expected = {"bleu": corpus_bleu(mt, [human]).score, "chrf": corpus_chrf(mt, [human]).score}
+    assert found.scores == {"mt": expected}
 
 
 def test_a_picture_says_when_no_font_has_a_letter(monkeypatch):

@@ -64,9 +64,11 @@ def test_names_never_take_a_tables_own_headings():
 
 
 def test_right_to_left_names_keep_their_places():
+    pair = f"{isolated('نظام 2')} over {isolated('<עברית>')}"
+    assert html.cell(pair) == "<bdi><bdi>نظام 2</bdi> over <bdi>&lt;עברית&gt;</bdi></bdi>"
     assert html.cell("<עברית> 2") == "<bdi>&lt;עברית&gt; 2</bdi>"
     assert html.sentence(f"{isolated('نظام')} “<b>” 62%, 5 chose “<لا>”") == (
-        '\u200eنظام\u200e “&lt;b&gt;” 62%, 5 chose <span class="quoted">“<bdi>&lt;لا&gt;</bdi>”</span>'
+        '<bdi>نظام</bdi> “&lt;b&gt;” 62%, 5 chose <span class="quoted">“<bdi>&lt;لا&gt;</bdi>”</span>'
     )
     assert html.cell("a < b") == "a &lt; b"
 
