@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.data import codebook
 from analysis.data.grading import NO_OPTION
@@ -128,10 +129,10 @@ def ratings_in(table: InputTable, ends: RatingRange) -> pd.DataFrame:
     wanted = (*WHO, *_OF_THE_READING, *columns, *(["scale"] if has_scale_column else []))
     own = replace(table, columns={name: table.columns[name] for name in wanted if name in table.columns})
     ratings = converted(own, dict.fromkeys(columns, ends.on_four_points))
-    reading = [name for name in (*WHO, *_WAVES, "language") if name in ratings]
+    ratings["reading"] = _readings(ratings, (*WHO, *_WAVES, "language"))
     if "question" in table.columns and "scored" in ratings:
         # One question that is left out does not take its reading's rating with it.
-        ratings["scored"] = ratings.groupby(reading)["scored"].transform("max")
+        ratings["scored"] = ratings.groupby("reading")["scored"].transform("max")
     if not has_scale_column:
         others = [name for name in ratings if name not in columns]
         ratings = ratings.melt(others, var_name="scale", value_name="rating", ignore_index=False)
@@ -142,10 +143,10 @@ def ratings_in(table: InputTable, ends: RatingRange) -> pd.DataFrame:
         raise Refusal(f"{table.name}: has a header but no ratings")
     if "question" in table.columns:
         # In a table of answers, a reading's rating may stand on each of its rows.
-        ratings = ratings.drop_duplicates([*reading, "scale", "rating"])
-        again = ratings.loc[ratings.duplicated([*reading, "scale"]), "scale"]
+        ratings = ratings.drop_duplicates(["reading", "scale", "rating"])
+        again = ratings.loc[ratings.duplicated(["reading", "scale"]), "scale"]
         refuse(table.name, (again + " differs from an earlier row of this reader and text").items())
-    return ratings
+    return ratings.drop(columns="reading")
 
 
 def with_ratings(answers: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
@@ -154,8 +155,7 @@ def with_ratings(answers: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
         if wave in answers and wave not in ratings and answers[wave].nunique() > 1:
             raise Refusal(f'The answers have the column "{wave}", so the ratings need it too.')
     both = pd.concat([answers, ratings])
-    ids = (both[name] for name in (*WHO, *_WAVES) if name in answers and name in ratings)
-    reading = [id.map({cell: normalise_loosely(cell) for cell in id.unique()}).to_numpy() for id in ids]
+    reading = _readings(both, [name for name in (*WHO, *_WAVES) if name in answers and name in ratings])
     # What only one of the two says of a reading holds for both, but a rating leaves out no answer.
     for name in (*_OF_THE_READING, "sitting"):
         if (name in answers) != (name in ratings) and (name in answers or name != "scored"):
@@ -163,6 +163,13 @@ def with_ratings(answers: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
             both[name] = both[name].where(both[name].notna(), of_reading)
     defaults = {name: _DEFAULTS.get(name, "") for name in both.columns}
     return both.fillna(defaults).astype({**ratings.dtypes, **answers.dtypes})
+
+
+def _readings(rows: pd.DataFrame, columns: Iterable[str]) -> NDArray[np.integer]:
+    """A number for each row's reading, the same however its names are spelt."""
+    names = (cells for _, cells in rows.filter(list(columns)).items())
+    loose = [cells.map({cell: normalise_loosely(cell) for cell in cells.unique()}) for cells in names]
+    return rows.groupby(loose, sort=False).ngroup().to_numpy()
 
 
 def with_columns(rows: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:

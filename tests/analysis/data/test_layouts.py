@@ -222,6 +222,14 @@ def test_a_rating_may_stand_on_each_row_of_answers(read):
         read(table.format("4"), study=None)
 
 
+def test_a_slip_in_a_name_does_not_make_its_rating_a_second_reading(read):
+    table = "participant,text,system,question,correct,fluency\np,t,a,q1,1,3\nP,t,a,q2,0,{}\n"
+    dataset = read(table.format("3"), study=None)
+    assert (len(dataset.sittings), len(dataset.ratings), len(dataset.notes)) == (1, 1, 1)
+    with pytest.raises(Refusal, match="row 3: fluency differs"):
+        read(table.format("4"), study=None)
+
+
 @pytest.mark.parametrize("second", ["3", ""])
 def test_a_question_that_is_left_out_does_not_take_the_rating_with_it(read, second):
     header = "participant,text,system,question,correct,scored,fluency"
