@@ -11,6 +11,11 @@ from content.questions.multiple_choice import Misreading
 from report_datasets import drawn, make_study
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+LINES = """all => all.map(node => {
+  const range = new Range();
+  range.selectNodeContents(node);
+  return range.getClientRects().length;
+})"""
 SENTENCE = "The ferry, which should have left the harbour at nine, was held back by the storm for two days. "
 
 
@@ -36,7 +41,9 @@ async def test_a_large_study_fits_a_phone_and_six_pages():
         printed = await page.pdf(format="A4")
         await page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         width = await page.evaluate("document.documentElement.scrollWidth")
+        figures = await page.locator(".loss > :last-child").evaluate_all(LINES)
         await browser.close()
     assert headline["y"] + headline["height"] <= 740
     assert 3 <= len(re.findall(rb"/Type /Page\b", printed)) <= 6
     assert width == 360
+    assert set(figures) == {1}
