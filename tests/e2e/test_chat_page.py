@@ -388,6 +388,8 @@ async def test_a_warning_moves_no_button_and_the_end_of_time_is_seen(server, pag
     await sees(page, "Time is up")
     await expect(page.get_by_role("timer")).to_be_hidden()
     await page.unroute_all(behavior="ignoreErrors")
+    # A poll that is left waiting would fail whichever later test collects its garbage.
+    views.put_nowait(view)
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="needs axe-core: run `npm install --no-save axe-core`")

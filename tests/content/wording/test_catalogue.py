@@ -39,7 +39,9 @@ def speaking(language):
 
 def commands_in(text):
     text, entities = as_delivered(text)
-    return sorted(text[each.start : each.end] for each in entities if each.type == "bot_command")
+    units = text.encode("utf-16-le")
+    commands = (each for each in entities if each["type"] == "bot_command")
+    return sorted(units[2 * each["offset"] :][: 2 * each["length"]].decode("utf-16-le") for each in commands)
 
 
 def unmarked(text):
