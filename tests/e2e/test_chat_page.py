@@ -371,9 +371,11 @@ async def test_a_warning_moves_no_button_and_the_end_of_time_is_seen(server, pag
     await page.goto(f"{server.url}/s/ferry")
     await press(page, "I agree", "Good", "Start", "Show the text", "Go to the questions")
     await sees(page, "Question 1 of 5")
+    # Left first, or a last poll of the old page could take a view that is meant for the new one.
+    await page.goto("about:blank")
     await page.route("**/api/poll", next_view)
     async with page.expect_response("**/api/open") as opened:
-        await page.reload()
+        await page.go_back()
     view = await (await opened.value).json() | {"reset": False, "unseen": "", "order": 2**53}
     card = view["messages"][-1]
     place = await button(page, "At nine").bounding_box()
