@@ -85,7 +85,11 @@ async def pause(request: Request) -> None:
 
 
 async def close(request: Request) -> None:
-    state = request.study(Phase.OPEN, Phase.PAUSED)
+    has_pilot = any(state.phase is Phase.PILOT for state in request.tx.world.studies.values())
+    state = request.study(Phase.OPEN, Phase.PAUSED, Phase.PILOT, acts_at_once=has_pilot)
+    if state.phase is Phase.PILOT:
+        await pause(replace(request, words=[state.name]))
+        return
     question = paragraphs(say("close_question", study=state.name), await _test_if_short(request, state))
     await request.confirm(AuditEntry("close", state.name), question, state.name)
     await request.put(replace(state, phase=Phase.CLOSED), "close")

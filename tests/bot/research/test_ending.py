@@ -101,6 +101,15 @@ async def test_a_bare_command_that_acts_at_once_never_guesses_the_study(lab):
     assert phases(lab) == {"small": "open", "draft": "draft"}
 
 
+async def test_closing_a_pilot_ends_it_but_not_by_a_guess(lab):
+    await lab.start(quick_study())
+    await lab.upload(quick_study(name="draft"))
+    await lab.send("/pilot draft 3")
+    assert await lab.ask("/close") == say("which_study")
+    assert say("pilot_stopped", study="draft") in await lab.tap("draft · in a pilot")
+    assert phases(lab) == {"small": "open", "draft": "draft"}
+
+
 async def test_a_preview_says_that_it_is_over_and_stop_then_stops_nothing(lab):
     await lab.start(quick_study())
     await lab.send("/preview t1 alpha")
