@@ -155,11 +155,11 @@ def _ask(session: "ReviewSession") -> None:
         elif reply in ("s", "skip") and waiting:
             del waiting[0]
         elif reply in ("y", "yes", "n", "no") and waiting:
-            try:
-                session.decide((answer := waiting.pop(0), reply.startswith("y")))
+            answer = waiting.pop(0)
+            if session.decide_if_open(answer, accepted=reply.startswith("y")):
                 decided.append(answer)
-            except Refusal as refusal:
-                typer.echo(refusal)
+            else:
+                typer.echo("Someone else has just decided this one. Their decision stands.")
 
 
 def _card(answer: "WrongAnswer") -> str:

@@ -121,6 +121,9 @@ class ReviewSession:
     def put(self, judged: Mapping[str, Judgement]) -> dict[str, Judgement]:
         return self._run(lambda reviewer: reviewer.put(judged))
 
+    def decide_if_open(self, answer: WrongAnswer, *, accepted: bool) -> bool:
+        return self._run(lambda reviewer: reviewer.decide(answer, accepted=accepted))
+
     def decide(self, *decisions: tuple[WrongAnswer, bool | None]) -> None:
         """Stores all, or none. Each says whether the answer is accepted, and None takes that back."""
 

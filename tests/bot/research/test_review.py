@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import sqlite3
 from unittest.mock import create_autospec
 
 import pytest
@@ -37,7 +38,7 @@ async def matura_review(lab, *words, input=None):
     result = await asyncio.to_thread(CliRunner().invoke, app, command, input=input)
     if isinstance(result.exception, Refusal):
         return str(result.exception)
-    assert result.exit_code == 0, result.exception
+    assert result.exit_code == 0, (result.exception, result.output)
     return result.output
 
 
@@ -156,6 +157,33 @@ async def test_a_terminal_is_asked_one_answer_at_a_time(lab, readers, monkeypatc
     monkeypatch.setattr(cli, "_in_terminal", lambda: True)
     await matura_review(lab, input="y\nu\nwhat\ns\ny\nq\n")
     assert right(lab) == {"g1": 0, "g2": 3, "g3": 1}
+
+
+async def test_undo_in_a_terminal_leaves_a_colleagues_decision(lab, readers, monkeypatch):
+    replies, table = iter("yuq"), await asyncio.to_thread(verbs.review_table, lab.database)
+
+    def prompt(_):
+        if (reply := next(replies)) == "y":
+            verbs.review(lab.database, table.assign(accept="yes"))
+        return reply
+
+    monkeypatch.setattr(cli, "_in_terminal", lambda: True)
+    monkeypatch.setattr(cli.typer, "prompt", prompt)
+    assert "Their decision stands" in await matura_review(lab)
+    assert lab.rows("SELECT count(*) FROM reviews") == [(len(table),)]
+
+
+async def test_a_terminal_stops_asking_when_a_decision_cannot_be_stored(lab, readers, monkeypatch):
+    asked = []
+
+    async def locked(*_, **__):
+        raise sqlite3.OperationalError("database is locked")
+
+    monkeypatch.setattr(cli, "_in_terminal", lambda: True)
+    monkeypatch.setattr(cli.typer, "prompt", lambda text: asked.append(text) or "y")
+    monkeypatch.setattr("bot.store.reviews.add", locked)
+    assert "database is locked" in await matura_review(lab, input="y\n")
+    assert len(asked) == 1
 
 
 async def test_a_study_with_questions_has_nothing_to_review(lab):
