@@ -23,7 +23,7 @@ MENU = [key.removeprefix("command_") for key in say.messages if key.startswith("
 _LONGEST_LABEL = 40
 
 
-def _name(researcher: Researcher) -> str:
+def name_of(researcher: Researcher) -> str:
     name = say("researcher_name", number=researcher.number)
     return f"{name} ({researcher.label})" if researcher.label else name
 
@@ -60,7 +60,7 @@ async def apply_list(context: Context, listed: Collection[Address], *, web: bool
         _show_menu(context, address)
     await researchers.drop_invitations(context.tx.db, only_printed=True)
     suspended = (await researchers.load(context.tx.db, suspended=True)).values()
-    lines = [say("restored", names=", ".join(map(_name, suspended)))] if suspended else []
+    lines = [say("restored", names=", ".join(map(name_of, suspended)))] if suspended else []
     # On the web access is a cookie, and whoever loses theirs needs a way back in.
     if web or not context.everyone:
         lines.append(await _invitation(context, "web_link" if web else "first_link"))
@@ -98,7 +98,7 @@ async def accept(context: Context, address: Address, secret: str, tapped: int | 
     request = Request(context.tx, await _admit(context, address, label), chat=address)
     await request.log("join")
     for other in others:
-        context.tell(other, say("researcher_joined", name=_name(request.researcher)))
+        context.tell(other, say("researcher_joined", name=name_of(request.researcher)))
     await note_presence(request)
     await help_(request)
 
@@ -120,7 +120,7 @@ async def researchers_(request: Request) -> None:
                 await (_remove if action == "remove" else _give_back)(request, one)
                 return
         raise refusal("outdated")
-    options = [button(say(key, name=_name(one)), request.command, key, one.number) for key, one in choices]
+    options = [button(say(key, name=name_of(one)), request.command, key, one.number) for key, one in choices]
     if unused := await researchers.unused_invitations(db, request.tx.world.wall):
         options.append(button(say("withdraw", count=unused), request.command, "withdraw"))
     lines = "\n".join(_line(request, one) for one in everyone + suspended)
@@ -133,21 +133,21 @@ def _line(request: Request, researcher: Researcher) -> str:
         notes.append(say("researcher_suspended"))
     if not researcher.invited:
         notes.append(say("researcher_listed"))
-    return " · ".join([f"• {_name(researcher)}", *notes])
+    return " · ".join([f"• {name_of(researcher)}", *notes])
 
 
 async def _give_back(request: Request, suspended: Researcher) -> None:
     await _admit(request, suspended.address, suspended.label)
-    await request.log("give access back", subject=_name(suspended))
+    await request.log("give access back", subject=name_of(suspended))
     _show_menu(request, suspended.address)
     request.tell(suspended.address, say("access_back"))
-    request.reply(say("given_back", name=_name(suspended)))
+    request.reply(say("given_back", name=name_of(suspended)))
 
 
 async def _remove(request: Request, researcher: Researcher) -> None:
     if list(request.everyone) == [researcher.address]:
         raise refusal("remove_last")
-    name = _name(researcher)
+    name = name_of(researcher)
     question = say("remove_question", name=name)
     await request.confirm(AuditEntry("remove", subject=name), question, "remove", researcher.number)
     await _revoke(request, researcher)
@@ -159,7 +159,7 @@ async def _remove(request: Request, researcher: Researcher) -> None:
 async def _revoke(context: Context, researcher: Researcher) -> None:
     await researchers.remove(context.tx.db, researcher)
     context.everyone.pop(researcher.address, None)
-    await context.log("remove", subject=_name(researcher))
+    await context.log("remove", subject=name_of(researcher))
     context.tx.send(Menu(researcher.address, ()))
 
 

@@ -34,7 +34,11 @@ async def link(request: Request) -> None:
 
 
 async def pilot(request: Request) -> None:
-    size_alone = len(request.words) == 1 and request.words[0].isdecimal()
+    # "/pilot 5 pl-en" means the same as "/pilot pl-en 5".
+    size_first = bool(request.words) and request.words[0].isdecimal()
+    if size_first and request.words[0] not in request.tx.world.studies:
+        request.words.reverse()
+    size_alone = size_first and len(request.words) == 1
     phases = [phase for phase in Phase if phase is not Phase.CLOSED]
     state = request.study(*phases, takes_more=lambda _: size_alone, acts_at_once=size_alone)
     lifecycle.check_finished(state)

@@ -8,12 +8,12 @@ from bot.conversation.cards import paragraphs
 from bot.conversation.events import Upload
 from bot.conversation.outgoing import NOBODY, Message
 from bot.conversation.world import Edition, Phase, StudyState
-from bot.research import lifecycle, revising
+from bot.research import access, lifecycle, revising
 from bot.research.context import Request
 from bot.research.status import next_steps
 from bot.research.wording import bullets, names, phase_of, refusal, say
 from bot.store import studies
-from bot.store.researchers import AuditEntry
+from bot.store.researchers import AuditEntry, sender_of
 from bot.store.tasks import Job, JobKind
 from content.model.study import Study
 
@@ -89,9 +89,14 @@ def _version_word(edition: Edition) -> str:
 
 async def _confirm_update(request: Request, state: StudyState, edition: Edition) -> None:
     study, words = edition.study, (state.name, _version_word(edition))
-    found, is_draft = await revising.allowed_changes(request, state, study), state.phase is Phase.DRAFT
+    found = await revising.allowed_changes(request, state, study)
+    is_draft = state.phase is Phase.DRAFT
     key = "update_draft" if is_draft else "update_question"
     question = say(key, study=state.name, phase=phase_of(state), differences=bullets(found))
+    sender = await sender_of(request.tx.db, state.name, state.study.digest)
+    for one in request.everyone.values():
+        if is_draft and one.number == sender != request.researcher.number:
+            question = paragraphs(question, say("update_theirs", name=access.name_of(one)))
     effects = await revising.consequences(request, state, study, found)
     both = [request.yes_button(say("update_keep_both"), *words, _KEEP_BOTH)] if is_draft else []
     deed = AuditEntry("update", state.name, study.digest)

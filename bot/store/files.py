@@ -165,12 +165,17 @@ def _refuse_stray_journal(path: Path) -> None:
 
 
 def _require_sqlite() -> None:
+    remedy = "Install a newer Python, or a newer SQLite for it. No file was changed."
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         oldest = ".".join(map(str, _OLDEST_SQLITE))
         raise Refusal(
-            f"Matura needs SQLite {oldest} or newer, and this Python has {sqlite3.sqlite_version}. "
-            "Install a newer Python, or a newer SQLite for it. No file was changed."
+            f"Matura needs SQLite {oldest} or newer, and this Python has {sqlite3.sqlite_version}. {remedy}"
         )
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("SELECT * FROM json_each('[]')")
+    except sqlite3.OperationalError:
+        raise Refusal(f"This Python's SQLite was built without JSON, which Matura needs. {remedy}") from None
 
 
 def _existing(path: Path) -> sqlite3.Connection:

@@ -120,6 +120,14 @@ async def names_given_to_others(db: Database, researcher: Researcher) -> set[str
     return {row[0] for row in await db.rows(sql, researcher.number)}
 
 
+async def sender_of(db: Database, study: str, digest: str) -> int | None:
+    """The number of the researcher who sent this version of the study."""
+    sql = """SELECT researcher FROM actions WHERE study = ? AND subject = ? AND action IN ('add', 'update')
+        ORDER BY id DESC"""
+    number: int | None = await db.value(sql, study, digest)
+    return number
+
+
 def _digest(secret: str) -> str:
     """A copy of the database must not hold a working link."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -25,6 +25,8 @@ T = TypeVar("T")
 _CHAT_SECONDS = 1
 _GROUP_SECONDS = 3
 _RETRY_SECONDS = (0.25, 0.5, 1, 2, 5)
+# A start, a download or a toast does not sit out a long flood wait.
+_LONGEST_RETRY_SECONDS = 10
 _MOST_TOASTS = 20
 _MOST_WAITING = 3
 # Stale buttons are removed only while this few chats are being written to.
@@ -211,7 +213,7 @@ async def with_retries(call: Callable[[], Awaitable[T]], pauses: Sequence[float]
         except (BadRequest, Forbidden, InvalidToken, UntrustedServer):
             raise
         except TelegramError as error:
-            await asyncio.sleep(seconds_to_wait(error) or pause)
+            await asyncio.sleep(min(seconds_to_wait(error), _LONGEST_RETRY_SECONDS) or pause)
     return await call()
 
 

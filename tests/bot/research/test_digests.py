@@ -171,14 +171,14 @@ async def test_a_change_to_earlier_results_is_news_once(lab):
 
     await lab.upload(with_question(STUDY, "q1", key=1))
     await lab.tap("Yes, replace it")
-    assert say("digest_changed") in await next_digest()
+    assert say("digest_key") in await next_digest()
     await lab.send("/exclude ann cheated")
-    assert say("digest_changed") in await next_digest()
+    assert say("digest_exclude") in await next_digest()
     await lab.send("/include ann did not")
-    assert say("digest_changed") in await next_digest()
+    assert say("digest_include") in await next_digest()
     await lab.send("/forget", leaver)
     await lab.tap(0, leaver)
-    assert say("digest_changed") in await next_digest()
+    assert say("digest_recount", before=2, now=1) in await next_digest()
 
 
 async def test_an_unknown_place_is_refused_and_a_part_can_change_alone(lab):

@@ -80,7 +80,7 @@ async def test_a_pilot_ends_itself_and_stays_outside_the_results(lab):
 async def test_a_pilot_can_be_ended_early_and_cannot_follow_real_readers(lab):
     await lab.start(quick_study())
     assert await lab.ask("/pilot 0") == say("pilot_size", most=200)
-    await lab.send("/pilot small 5")
+    await lab.send("/pilot 5 small")
     await lab.send("/status")
     assert "No pilot sitting has ended yet." in await lab.tap("End the pilot")
 
@@ -91,8 +91,8 @@ async def test_a_pilot_can_be_ended_early_and_cannot_follow_real_readers(lab):
 
 async def test_a_pilot_of_a_mistyped_study_leaves_the_open_one_alone(lab):
     await lab.start(quick_study())
-    for words, name in (("wmt24 5", "wmt24"), ("wmt24", "wmt24"), ("5 wmt24", "5")):
-        assert await lab.ask(f"/pilot {words}") == say("no_such_study", name=name, names="small")
+    for words in ("wmt24 5", "wmt24", "5 wmt24"):
+        assert await lab.ask(f"/pilot {words}") == say("no_such_study", name="wmt24", names="small")
     assert "small · open" in await lab.ask("/status")
     assert "The pilot of small takes 5 readers" in await lab.ask("/pilot Small 5")
 

@@ -176,7 +176,7 @@ async def test_a_draft_is_never_replaced_unasked_and_both_can_be_kept(lab):
     await lab.start()
     ann = await lab.invite("Ann")
     await lab.upload(STUDY)
-    assert "already a draft named small" in await lab.upload(REWORDED, person=ann)
+    assert "sent by Researcher 1" in await lab.upload(REWORDED, person=ann)
     question = ann.chat.card
     assert lab.data().study == STUDY
 
