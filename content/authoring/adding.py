@@ -1,4 +1,4 @@
-"""Edits one table of a study, in whatever form the study is, and changes nothing else."""
+"""Edits one table of a study, in whatever form the study is, and changes no other cell."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ from content.reading.headings import own_letters
 from content.reading.inputs import Inputs, record_home
 from content.tables.encodings import encoding_of
 from content.tables.files import InputFile, named_entries
-from content.tables.reader import InputTable, RawTable, TableSpec, find_table, raw_tables_in
+from content.tables.reader import InputTable, TableSpec, find_table, raw_tables_in
 from content.text.cleaning import clean
 from content.writing.formulas import starts_like_formula
 from content.writing.replacing import replacing
@@ -47,7 +47,7 @@ def add_rows(study: Path, spec: TableSpec, rows: Sequence[Row], edits: Edits | N
         if table.raw.sheet:
             data = _workbook_with(holder.file, table.raw.sheet, cells)
         else:
-            data = _delimited_with(holder.file, table.raw, cells)
+            data = _delimited_with(holder.file, table, cells)
     else:
         header = list(dict.fromkeys([*(column for row in rows for column in row), *spec.required]))
         wanted, sheet = list(rows), [header, *([row.get(column, "") for column in header] for row in rows)]
@@ -142,15 +142,18 @@ def _workbook_with(file: InputFile, title: str, cells: _Cells) -> bytes:
     return saved.getvalue()
 
 
-def _delimited_with(file: InputFile, raw: RawTable, cells: _Cells) -> bytes:
-    data, text, rows = file.read(), io.StringIO(), dict(enumerate(raw.rows(), 1))
-    writer = csv.writer(text, delimiter=raw.separator, lineterminator="\r\n" if b"\r" in data else "\n")
+def _delimited_with(file: InputFile, table: InputTable, cells: _Cells) -> bytes:
+    data, text = file.read(), io.StringIO()
+    rows = dict(enumerate(table.raw.rows(), 1))
+    writer = csv.writer(text, delimiter=table.raw.separator, lineterminator="\r\n" if b"\r" in data else "\n")
     for number in sorted({*rows, *cells}):
         if (new := cells.get(number, {})) is not None:
-            filled = dict(enumerate(rows.get(number, []))) | new
-            row = (filled.get(place, "") for place in range(max(filled, default=-1) + 1))
+            filled = dict(enumerate(rows.get(number, [""] * len(table.header))))
             # After a space, a spreadsheet does not run a formula. Matura's reader trims the space.
-            writer.writerow(f" {cell}" if starts_like_formula(cell) else cell for cell in row)
+            filled |= {
+                place: f" {cell}" if starts_like_formula(cell) else cell for place, cell in new.items()
+            }
+            writer.writerow(filled.get(place, "") for place in range(max(filled, default=-1) + 1))
     encoding = encoding_of(data)
     if encoding.lower().startswith("utf") or (data.isascii() and text.getvalue().isascii()):
         return text.getvalue().encode(encoding)

@@ -75,6 +75,14 @@ def test_a_csv_keeps_its_own_lines_and_gains_no_formula(tmp_path, encoding):
     assert_added(loaded(path).questions[-1])
 
 
+def test_a_csv_keeps_the_researchers_own_formulas_and_signs(tmp_path):
+    path = Material().save(tmp_path, "folder")
+    table = "text,question,A,B,answer,notes\ntrain,How cold?,-5 degrees,+5 degrees,A,=LEN(B2)\n"
+    write(path / "questions.csv", table)
+    add_rows(path, QUESTIONS, [{"text": "train", "question": "Sum?", "A": "=1+1", "B": "3", "answer": "A"}])
+    assert (path / "questions.csv").read_text() == f"{table}train,Sum?, =1+1,3,A,\n"
+
+
 def test_joined_files_without_quoting_take_new_rows_and_columns(tmp_path):
     material = Material()
     header, *rows = material.tables.pop("questions")
