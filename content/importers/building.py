@@ -140,7 +140,10 @@ def _refuse_original(corpus: Corpus, options: ImportOptions, language: str) -> N
 def _in_paragraphs(corpus: Corpus, options: ImportOptions, first: ImportRecord | None) -> bool:
     """All systems are formatted alike, or readers could tell them apart."""
     if not first:
-        return options.paragraphs or corpus.paragraphs
+        # Without a record, blank lines in the translations show that --paragraphs was used.
+        imported = options.out.glob("translations/**/*.txt") if (options.out / DOCUMENTS).is_file() else ()
+        has_blank_lines = any(b"\n\n" in file.read_bytes().strip() for file in imported)
+        return options.paragraphs or corpus.paragraphs or has_blank_lines
     if options.paragraphs and not first.paragraphs and first.importer != "belebele":
         raise Refusal(
             "The study's other systems were imported without --paragraphs, so the new one would look "

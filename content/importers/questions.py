@@ -210,6 +210,8 @@ def _gift_questions(lines: Sequence[str], name: str, language: str, notes: list[
             found.append(_gift_question("\n".join(line for _, line in block), where, language))
         except _LeftOut as reason:
             notes.append(f"{where}: left out, as {reason}.")
+        except Unreadable as unreadable:
+            errors.append((where, unreadable.problems[0].message))
         except ValueError as error:
             errors.append((where, str(error)))
     refuse_all(errors)

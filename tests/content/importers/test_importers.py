@@ -107,6 +107,12 @@ def test_an_added_system_is_formatted_like_the_first(run):
     assert set(run({"b.txt": lines}).values()) == {"It's one.\n\nTwo."}
 
 
+def test_paragraphs_are_kept_in_a_study_with_no_record_of_its_import(run, tmp_path):
+    run({"a.txt": "One.\nTwo.\n"}, paragraphs=True)
+    (tmp_path / "study/record/import.json").unlink()
+    assert run({"b.txt": "Uno.\nDos.\n"})["1", "b"] == "Uno.\n\nDos."
+
+
 @pytest.mark.parametrize("ids", ["news;bus\nNews;bus", "news,bus\nnews,bus", '"news"\t"bus"\n"news"\t"bus"'])
 def test_ids_may_be_saved_from_a_spreadsheet(tmp_path, ids):
     write(tmp_path / "a.txt", "One.\nTwo.\n")
