@@ -234,13 +234,24 @@ def _untested(measure: Measure) -> Iterator[str]:
     systems, pairs = measure.decision.rules.systems, measure.decision.pairs
     tested = {system for pair in pairs if pair.difference is not None for system in (pair.a, pair.b)}
     missing = [pair for pair in pairs if pair.difference is None]
+    read = {score.system for score in measure.decision.systems if score.sittings}
+    if other_stage := [pair for pair in missing if not pair.shared_stages and {pair.a, pair.b} <= read]:
+        yield (
+            f"The study cannot compare {_each_with(other_stage)}, because they were not read in the same "
+            "stage (a period or wave of the study). One stage can have better readers than another."
+        )
+        missing = [pair for pair in missing if pair not in other_stage]
+        systems = tuple(system for system in systems if not any(p.involves(system) for p in other_stage))
     if tested and (unread := [system for system in systems if system not in tested]):
         yield f"There is not enough data on {names(measure, unread)}."
-    if apart := [f"{named(pair.a)} with {named(pair.b)}" for pair in missing if {pair.a, pair.b} <= tested]:
-        yield f"There is not enough data to compare {listed(apart, 4)}."
+    if apart := [pair for pair in missing if {pair.a, pair.b} <= tested]:
+        yield f"There is not enough data to compare {_each_with(apart)}."
     if missing:
-        stages = ", read in the same stage (a period or wave of the study)" * (measure.decision.stages > 1)
-        yield f"A comparison needs several readers for each system, on texts that the systems share{stages}."
+        yield "A comparison needs several readers for each system, on texts that the systems share."
+
+
+def _each_with(pairs: Sequence[PairDifference]) -> str:
+    return listed((f"{named(pair.a)} with {named(pair.b)}" for pair in pairs), 4)
 
 
 def _at_chance(findings: Findings) -> list[str]:

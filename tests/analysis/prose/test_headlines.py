@@ -139,7 +139,15 @@ def test_systems_from_different_stages_are_not_compared():
     verdict = said(replace(dataset, sittings=dataset.sittings.assign(stage=dataset.sittings["system"])))
     assert verdict.headline == "No result: there is not enough data to compare the systems."
     (reason,) = verdict.details
-    assert "on texts that the systems share, read in the same stage" in reason
+    assert reason.startswith("The study cannot compare “a” with “b”, because they were not read in the same")
+
+
+def test_a_system_of_another_stage_is_not_said_to_lack_readers():
+    dataset = spelled(group("a", CHANCE) + group("b", GOOD) + group("c", GOOD))
+    stages = dataset.sittings["system"].map({"a": "1", "b": "1", "c": "2"})
+    details = " ".join(said(replace(dataset, sittings=dataset.sittings.assign(stage=stages))).details)
+    assert "cannot compare “a” with “c” and “b” with “c”" in details
+    assert "not enough data" not in details
 
 
 @pytest.mark.parametrize("standing", Standing)
