@@ -150,9 +150,8 @@ def _delimited_with(file: InputFile, table: InputTable, cells: _Cells) -> bytes:
         if (new := cells.get(number, {})) is not None:
             filled = dict(enumerate(rows.get(number, [""] * len(table.header))))
             # After a space, a spreadsheet does not run a formula. Matura's reader trims the space.
-            filled |= {
-                place: f" {cell}" if starts_like_formula(cell) else cell for place, cell in new.items()
-            }
+            for place, cell in new.items():
+                filled[place] = f" {cell}" if starts_like_formula(cell) else cell
             writer.writerow(filled.get(place, "") for place in range(max(filled, default=-1) + 1))
     encoding = encoding_of(data)
     if encoding.lower().startswith("utf") or (data.isascii() and text.getvalue().isascii()):

@@ -97,6 +97,7 @@ def test_other_kinds_are_named_and_left_out(study, tmp_path, answers, kind):
         (AIKEN + AIKEN.replace("ANSWER: B", "ANSWER: C"), "line 11: the text already has this question"),
         ("Who? {=a ~b}\nWhat? {=c ~d}", "line 1: a question needs one pair of braces"),
         ("Who? {~a ~b}", "no option is marked as right"),
+        ("Who? {=x ~ ~y}\n\nWhat? {~a ~b}", "line 1: .* none is empty\n.*line 3: no option is marked"),
         ("Who? {=a ~b ~c ~d ~e ~f ~g ~h ~i}", "2 to 8 options"),
         ("[html]Who? <img src\\=x> {=a ~b}", "no question to add.\n.*a picture"),
         ('<?xml version="1.0"?>\n<quiz>{}</quiz>', "is Moodle XML.* GIFT"),
