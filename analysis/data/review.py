@@ -47,7 +47,9 @@ def with_judgements(dataset: Dataset, judgements: Mapping[str, Judgement]) -> Da
     if not judgements:
         return dataset
     answers = dataset.answers.reset_index(drop=True)
-    judges, now_right, accepted = dict[int, str](), list[int](), []
+    judges = dict[int, str]()
+    now_right = list[int]()
+    accepted = []
     for gap, word, rows in _by_spelling(answers[answers["unreviewed"] == 1], dataset):
         if judged := judgements.get(mark_of(gap, word)):
             judges |= dict.fromkeys(rows, BY_MODEL + judged.model if judged.model else BY_PERSON)

@@ -148,7 +148,9 @@ class RaceChart:
         ends = {system: max(lane.items()) for system, lane in self.lanes.items()}
         for (system, lane), shape in zip(self.lanes.items(), cycle("os^Dv")):
             dropped, won = system in self.race.dropped, system == self.race.winner
-            colour, layer, width = GREY if dropped else BLUE, 2 if dropped else 3, 2.6 if won else 1.3
+            colour = GREY if dropped else BLUE
+            layer = 2 if dropped else 3
+            width = 2.6 if won else 1.3
             axes.plot(list(lane), list(lane.values()), marker=shape, ms=3.5, c=colour, lw=width, zorder=layer)
             if dropped or won:
                 sign, size, fill = ("X", 10, INK) if dropped else ("*", 16, BLUE)

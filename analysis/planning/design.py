@@ -37,8 +37,10 @@ class Design:
 
     def __init__(self, study: Study) -> None:
         settings = study.settings
-        self.systems, self.competitors = study.systems, len(study.competitors)
-        self.texts_each, self.spread = study.texts_each, spread_of(study)
+        self.systems = study.systems
+        self.competitors = len(study.competitors)
+        self.texts_each = study.texts_each
+        self.spread = spread_of(study)
         self.over_texts = settings.claim is Claim.SIMILAR_TEXTS
         self.planned_readers = math.ceil((study.planned_sittings or 0) / study.texts_each) or None
 
@@ -54,17 +56,20 @@ class Design:
         by_text = defaultdict(set)
         for cell in questions:
             by_text[cell.text, cell.language].add(cell.system)
-        self.texts, self.coverage = len(by_text), Counter(map(frozenset, by_text.values()))
+        self.texts = len(by_text)
+        self.coverage = Counter(map(frozenset, by_text.values()))
         documents = Counter(study.texts_by_id[text].document or text for text, _ in by_text)
         sizes = list(documents.values()) if len(documents) >= MIN_DOCUMENTS else [1] * len(by_text)
-        self.documents, self.lopsided = len(sizes), fmean(sizes) / harmonic_mean(sizes)
+        self.documents = len(sizes)
+        self.lopsided = fmean(sizes) / harmonic_mean(sizes)
 
         compared = study.competitors if settings.goal is Goal.BEST else study.systems
         self.rules = Rules(compared, settings.goal, baseline=settings.baseline, order=settings.order)
         variances = self._unit_variances(1, self.rules.pairs)
         if not variances:
             raise Refusal("No two systems translated the same text, so there is no difference to plan for.")
-        self.family, self.pair = tuple(variances), max(variances, key=lambda pair: round(variances[pair], 9))
+        self.family = tuple(variances)
+        self.pair = max(variances, key=lambda pair: round(variances[pair], 9))
         self._when_read_once = variances[self.pair]
         self.uneven = self._when_read_once > 1.1 * min(variances.values())
         self.shared_texts = self.texts_with(*self.pair)
@@ -76,9 +81,13 @@ class Design:
         """For a claim about similar texts, with this many, each a document that every system translated."""
         grown = copy(self)
         grown.texts = grown.shared_texts = grown.documents = texts
-        grown.coverage, grown.cells = Counter({frozenset(self.systems): texts}), texts * len(self.systems)
-        grown.over_texts, grown.texts_each = True, min(self.texts_each, texts)
-        grown.lopsided, grown.weight, grown._when_read_once = 1, 1, 2 / texts
+        grown.coverage = Counter({frozenset(self.systems): texts})
+        grown.cells = texts * len(self.systems)
+        grown.over_texts = True
+        grown.texts_each = min(self.texts_each, texts)
+        grown.lopsided = 1
+        grown.weight = 1
+        grown._when_read_once = 2 / texts
         return grown
 
     def texts_with(self, *systems: str) -> int:

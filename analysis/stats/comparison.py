@@ -29,7 +29,11 @@ class Evidence:
         factors, stages = encode(scores, systems)
         y, answers = (scores[column].to_numpy(np.float64) for column in ("score", "answers"))
         a, b = (np.array([systems.index(pair[side]) for pair in pairs], dtype=np.intp) for side in (0, 1))
-        self.pairs, self.factors, self.scores, self._a, self._b = pairs, factors, y, a, b
+        self.pairs = pairs
+        self.factors = factors
+        self.scores = y
+        self._a = a
+        self._b = b
         self.answers = np.bincount(factors.system, answers, len(systems)).astype(np.float64)
         self.prior_share = prior_share(len(y), rules.planned_sittings)
         self.losses = Losses(factors, stages, systems, lost or {})

@@ -154,8 +154,10 @@ class _Clusters:
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.copies = np.concatenate([copies, np.ones(len(larger))])
         self.residuals = np.concatenate([typical, fit.residuals[shared]])
-        self.cell, self.text = fit.cell[rows], fit.factors.text[rows]
-        self.text_basis, self.system_basis = fit.per_text[self.text] ** -0.5, fit.basis.take(self.cell, 0)
+        self.cell = fit.cell[rows]
+        self.text = fit.factors.text[rows]
+        self.text_basis = fit.per_text[self.text] ** -0.5
+        self.system_basis = fit.basis.take(self.cell, 0)
 
     def corrected(self, weights: Floats) -> Floats:
         """CR2's (I - H)^(-1/2) w, with w by cell, and H each participant's own block of the hat matrix."""
@@ -179,7 +181,8 @@ class _Moments:
     """For a contrast: the CR2 variance, then its mean and half its variance were errors standard normal."""
 
     def __init__(self, clusters: _Clusters, weights: Floats) -> None:
-        self._clusters, self._corrected = clusters, np.ascontiguousarray(clusters.corrected(weights).T)
+        self._clusters = clusters
+        self._corrected = np.ascontiguousarray(clusters.corrected(weights).T)
         self._errors = np.add.reduceat(self._corrected * clusters.residuals, clusters.starts, axis=1)
         self._shape = people, texts = len(clusters.sizes), int(clusters.text.max()) + 1
         person = np.repeat(np.arange(people), clusters.sizes)

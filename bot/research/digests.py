@@ -38,7 +38,9 @@ async def start_daily(context: Context, researcher: Researcher) -> None:
 
 
 async def digest(request: Request) -> None:
-    tx, current, words = request.tx, await _current(request), " ".join(request.words).lower()
+    tx = request.tx
+    current = await _current(request)
+    words = " ".join(request.words).lower()
     # A study's name wins over a city's, but not over the other words of a schedule.
     names_study = set(words.split()) & set(tx.world.studies) - {"on", *_CHOICES, *schedule.DAYS}
     if names_study or not words:

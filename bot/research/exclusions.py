@@ -43,7 +43,9 @@ async def _change_participant(request: Request, state: StudyState) -> None:
     excluding = request.command == EXCLUDE
     typed, arrivals = await subjects.take_participant(request, state)
     # An outside id is not answered with its pseudonym, which would lead to that person's answers.
-    name, first, by_rule = say("that_participant") if request.resumed else typed, arrivals[0], ""
+    name = say("that_participant") if request.resumed else typed
+    first = arrivals[0]
+    by_rule = ""
     if not excluding and first.left_out not in (LeftOut.NO, LeftOut.RESEARCHER):
         by_rule = say("left_out_by_rule", reason=first.left_out.replace("_", " "))
     if all(one.excluded == excluding for one in arrivals):

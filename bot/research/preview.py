@@ -56,7 +56,8 @@ def is_under_way(person: Person) -> bool:
 
 async def takes(request: Request, event: Action) -> bool:
     """Handle what a researcher does as a participant would, unless the conversation can be left to it."""
-    tx, person = request.tx, await request.tx.person(event.chat)
+    tx = request.tx
+    person = await request.tx.person(event.chat)
     # A researcher knows the keys, and their sitting would also stop the study from being edited.
     if state := tx.world.studies.get(_about_to_join(person, event)):
         request.tell(event.chat, say("own_study", study=state.name), buttons=preview_buttons([state]))

@@ -66,7 +66,10 @@ class Dispatcher:
     def __init__(
         self, engine: Engine, channel: Channel, research: ResearchSide, incidents: Incidents
     ) -> None:
-        self._engine, self._channel, self._research, self._incidents = engine, channel, research, incidents
+        self._engine = engine
+        self._channel = channel
+        self._research = research
+        self._incidents = incidents
         self._timers_at = self._chores_at = 0.0
         self._prune_at = engine.clock.now() + _FIRST_PRUNE_SECONDS
         self._resting: dict[Address, float] = {}
@@ -145,7 +148,8 @@ class Dispatcher:
 
     async def _attempt(self, batch: Batch | None, skipped: set[object]) -> None:
         async with self._engine.transaction() as tx:
-            self._skipped, self._owed = skipped, PendingRefunds(self._owed_at_commit)
+            self._skipped = skipped
+            self._owed = PendingRefunds(self._owed_at_commit)
             receipts = list(self._channel.receipts)
             # A message that was never in the outbox has the id 0.
             sent = [one.outbox_id for one in receipts if isinstance(one, Delivered) and one.outbox_id]
@@ -204,7 +208,8 @@ class Dispatcher:
             if not batch.updates and now >= self._prune_at:
                 await polls.forget_old_updates(tx.db, self._channel.name, now)
                 self._prune_at = now + _PRUNE_SECONDS
-            self._doing, self._chores_at = None, now + _CHORE_SECONDS
+            self._doing = None
+            self._chores_at = now + _CHORE_SECONDS
 
     async def _handle(self, tx: Transaction, events: Sequence[Event]) -> None:
         # Nothing happens to a reader before their clock is right.

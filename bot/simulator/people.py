@@ -14,7 +14,9 @@ from bot.simulator.updates import QueuedUpdate
 T = TypeVar("T")
 START_PAYLOAD = re.compile(r"[A-Za-z0-9_-]{1,64}")
 COMMAND = re.compile(r"/\w+(?:@(\w+))?(?:\s|$)")
-MEMBER, LEFT, KICKED = {"status": "member"}, {"status": "left"}, {"status": "kicked", "until_date": 0}
+MEMBER = {"status": "member"}
+LEFT = {"status": "left"}
+KICKED = {"status": "kicked", "until_date": 0}
 DEFAULT_TIMEOUT = 10.0
 _query_ids = itertools.count(4_000_000_000_000_000_000)
 

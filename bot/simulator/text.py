@@ -95,7 +95,9 @@ def _links(text: str, styles: list[Json]) -> Iterator[Json]:
 
 def parse_html(source: str) -> tuple[str, list[Json]]:
     """It refuses what a browser would forgive."""
-    text, entities, opened = "", [], list[tuple[str, int, Json]]()
+    text = ""
+    entities = []
+    opened = list[tuple[str, int, Json]]()
     for token in TOKEN.finditer(source):
         closing, name, attributes, end = token.groups("")
         if token["name"] is None:

@@ -39,7 +39,11 @@ _ADAPTER = TypeAdapter(Enrolment)
 
 async def save(db: Database, changes: Iterable[tuple[Enrolment | None, Enrolment, str]], now: float) -> None:
     """Each change is an enrolment as stored and as it is now. A new one needs its person's address too."""
-    consents, enrolments, sittings, answers, ratings = [], [], [], [], []
+    consents = []
+    enrolments = []
+    sittings = []
+    answers = []
+    ratings = []
     for old, new, address in changes:
         if new is old:
             continue

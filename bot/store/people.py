@@ -75,7 +75,11 @@ async def load(db: Database, key: bytes, addresses: Collection[Address]) -> list
 
 
 async def save(db: Database, key: bytes, changes: Iterable[Change], now: float) -> None:
-    kept, gone, met, withdrawals, changed = [], [], [], [], []
+    kept = []
+    gone = []
+    met = []
+    withdrawals = []
+    changed = []
     old: dict[int, Enrolment] = {}
     for before, after, due in changes:
         address, current = after.address, after.current

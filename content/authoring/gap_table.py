@@ -31,7 +31,9 @@ def add_gaps(path: Path, density: float = 20, per_text: int = 10, seed: int = 1)
     study = read_unfinished(path).study
     lacking = [pair for pair in study.texts_in_languages if not study.gaps_on(*pair)]
     _refuse_unfit(study, lacking)
-    rows, done, left_out = list[dict[str, str]](), [], defaultdict(list)
+    rows = list[dict[str, str]]()
+    done = []
+    left_out = defaultdict(list)
     for text, language in lacking:
         name = f"{text} in {language}" if len(study.languages) > 1 else text
         # An empty cell follows the study's language.

@@ -92,7 +92,9 @@ def _is_whole(sentence: str, language: str) -> bool:
 
 
 def _candidates(text: str, code: str, density: float) -> list[_Gap]:
-    gaps, start, language = [], 0, code.partition("-")[0]
+    gaps = []
+    start = 0
+    language = code.partition("-")[0]
     for line in split_sentences(text, language):
         if len(line) > _LONGEST_SENTENCE or _LOOKS_LIKE_A_GAP.search(line):
             continue

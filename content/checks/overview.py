@@ -68,7 +68,9 @@ def _tasks(study: Study) -> str:
 
 
 def _size(study: Study) -> str:
-    settings, cells, readers = study.settings, len(study.cells), counted(readers_to_fill(study), "reader")
+    settings = study.settings
+    cells = len(study.cells)
+    readers = counted(readers_to_fill(study), "reader")
     if not (sittings := study.planned_sittings):
         return f"No size is planned. One reading of every cell takes {readers}."
     average = " on average" if settings.goal is not Goal.RANKING else ""

@@ -115,7 +115,9 @@ class RowReader:
         """A row is one sentence, which may hold several."""
         numbers: Counter[tuple[str, str]] = Counter()
         for where, row in self._rows("gaps", needed=("text", "sentence")):
-            text, language, pieces = row["text"], row["language"], _GAP.split(row["sentence"])
+            text = row["text"]
+            language = row["language"]
+            pieces = _GAP.split(row["sentence"])
             answers = [[one_line(word) for word in _OR.split(gap)] for gap in pieces[1::2]]
             if fault := _fault_of_sentence(pieces[::2], answers):
                 self.problems.error(where, fault)

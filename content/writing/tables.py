@@ -61,4 +61,6 @@ def workbook_bytes(
 def put_text(cell: Cell, text: str) -> None:
     """XML cannot hold most control characters, so Excel spells them out."""
     cell.value = ILLEGAL_CHARACTERS_RE.sub(lambda bad: f"_x{ord(bad[0]):04X}_", text) or None
-    cell.data_type, cell.number_format, cell.alignment = "s" if text else "n", "@", _WRAPPED
+    cell.data_type = "s" if text else "n"
+    cell.number_format = "@"
+    cell.alignment = _WRAPPED

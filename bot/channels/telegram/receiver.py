@@ -57,7 +57,9 @@ class PollTracker:
         self._held_since: float | None = None
         # The latest poll. With the offset of the one before, Telegram may cut its batch to one update.
         self._offset: int | None = None
-        self.asked, self._seconds, self._repeats = -math.inf, 0, False
+        self.asked = -math.inf
+        self._seconds = 0
+        self._repeats = False
         # Spent on refunds since `_caught_up`. If that counted as downtime too, refunds would never end.
         self.refund_seconds = 0.0
 

@@ -77,7 +77,8 @@ class Api:
         self._world, self._chats, self._batcher = world, chats, batcher
         self._browsers, self._server = browsers, server
         # IP addresses are counted here for a minute, and go nowhere else.
-        self._minute, self._counts = 0.0, Counter[object]()
+        self._minute = 0.0
+        self._counts = Counter[object]()
         self._polls: WeakValueDictionary[Address, asyncio.Semaphore] = WeakValueDictionary()
         # Until their check fetches them. After a restart, the researcher is asked to send the file again.
         self.uploads: OrderedDict[str, bytes] = OrderedDict()
@@ -170,7 +171,8 @@ class Api:
 
     def _count(self, who: object, most: int, now: float) -> None:
         if now // 60 != self._minute:
-            self._minute, self._counts = now // 60, Counter()
+            self._minute = now // 60
+            self._counts = Counter()
         self._counts[who] += 1
         if self._counts[who] > most:
             raise RequestError("busy")

@@ -37,7 +37,8 @@ class Web:
         # Those who have access with no invitation.
         self.researchers: list[Address] = []
         self._server = Server(self._answer, incidents)
-        self._batcher, self.receipts = Batcher(clock), list[Event]()
+        self._batcher = Batcher(clock)
+        self.receipts = list[Event]()
         # Messages from outside a transaction. They are stored with the next one that succeeds.
         self._unstored: list[Queued] = []
 

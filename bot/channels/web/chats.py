@@ -157,7 +157,8 @@ class Chats:
     async def _read(self, addresses: Sequence[Address]) -> dict[Address, WebChat]:
         if not addresses:
             return {}
-        rows, chats = await web_messages.of_chats(self._engine.db, (one.id for one in addresses)), {}
+        rows = await web_messages.of_chats(self._engine.db, (one.id for one in addresses))
+        chats = {}
         for address, person in (await self._engine.load_people(addresses)).items():
             entries = {
                 id: Entry(id, changed, enrolment, researcher, json.loads(body))

@@ -50,7 +50,9 @@ class Server(web.Server):
             auto_decompress=False,
             keepalive_timeout=150,
         )
-        self._answer, self._incidents, self._room = answer, incidents, room_for_connections()
+        self._answer = answer
+        self._incidents = incidents
+        self._room = room_for_connections()
         self._strangers: OrderedDict[object, asyncio.Transport] = OrderedDict()
         self._readers: OrderedDict[object, asyncio.Transport] = OrderedDict()
 
