@@ -430,7 +430,7 @@ async def test_a_visitor_takes_part_gets_a_report_and_stops_the_demo(demo, page,
 
     await press(page, "Demo")
     await page.get_by_label("How many").fill("4")
-    await press(page, "Add simulated readers")
+    await button(page, "Add simulated readers").dblclick()
     await expect(page.get_by_text("4 of 4 simulated readers finished")).to_be_visible()
     await press(page, "Send /report as the researcher", "Yes, look now")
     async with page.expect_download() as download:

@@ -81,6 +81,7 @@ function draw({ languages, people, studies, crowd, newest }) {
   const told = added ? `${finished} of ${added} simulated readers finished${rest}.` : "";
   if (byId("crowd").textContent !== told) byId("crowd").textContent = told;
   byId("results").hidden = !finished;
+  byId("end").hidden = !studies.length;
 }
 
 async function keepDrawing() {
@@ -102,6 +103,8 @@ byId("newcomer").onsubmit = instead(async () => {
   const made = await post("/demo/people", { language: byId("language").value });
   if (made) become(made.person);
 });
+// The second click of a double click would add as many again, and fill the study.
+byId("readers").onclick = (event) => event.detail < 2 || event.target.localName !== "button";
 byId("readers").onsubmit = instead(() => {
   post("/demo/readers", { study: byId("study").value, count: byId("count").valueAsNumber });
 });
