@@ -10,6 +10,7 @@ from bot.research import lifecycle, revising, subjects
 from bot.research.context import AwaitingTap, Request
 from bot.research.status import unscored_warning
 from bot.research.wording import button, refusal, say
+from bot.store import erasures
 from bot.store.researchers import EXCLUDE, AuditEntry
 from content.problems import Refusal
 from content.questions.question import Question
@@ -67,6 +68,8 @@ async def _log_with_reason(request: Request, state: StudyState, subject: str, na
         )
         raise await request.ask_or_cancel(AuditEntry(command, state.name, subject), question)
     await request.log(command, state.name, subject, reason)
+    # Reports and exports list the reasons, and get published.
+    await erasures.scrub_reasons(request.tx.db, state.name)
     return say(f"{command}_done", subject=name, study=state.name)
 
 

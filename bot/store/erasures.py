@@ -15,6 +15,7 @@ from bot.store.connection import Database, json_array
 from bot.store.outbox import ITEM
 from bot.store.researchers import EXCLUDE, INCLUDE
 from bot.store.studies import personal_intake_ids
+from content.text.names import normalise_id
 
 _REMOVED = "[removed]"
 # A reply of a few words may be a name, of which a reason may quote any part.
@@ -81,7 +82,10 @@ async def scrub_reasons(db: Database, study: str, reader: Enrolment | None = Non
         rows = await db.rows("SELECT outside_id, intake FROM enrolments WHERE study = ?", study)
         words = {word for id, intake in rows for word in _personal_words(id, json.loads(intake), personal)}
     sql = "SELECT id, reason FROM actions WHERE study = ? AND action IN (?, ?)"
-    if not (words and (reasons := await db.rows(sql, study, EXCLUDE, INCLUDE))):
+    reasons = await db.rows(sql, study, EXCLUDE, INCLUDE)
+    # A pattern of every reader's names would be slow to compile.
+    typed = normalise_id(" ".join(reason for _, reason in reasons))
+    if not (words := {word for word in words if word.casefold() in typed}):
         return False
     # The longest comes first, so that no part of it is left behind. Spaces may be typed anywhere.
     choices = (r"\s*".join(map(re.escape, one)) for one in sorted(words, key=len, reverse=True))
