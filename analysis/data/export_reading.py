@@ -28,6 +28,8 @@ def export_at(path: Path, study: Study | None) -> Dataset | Path:
     """The export in this folder or zip, or around this answers.csv. If there is none, the table to read."""
     if path.suffix.lower() == ".zip" and path.is_file():
         return _read_export(zip_entries(InputFile.at(path), MAX_BYTES), study)
+    if path.suffix.lower() == ".db":
+        raise Refusal(f"{path.name} is a database, not a table. Run: matura report --db {path}")
     table = path / "answers.csv" if path.is_dir() else path
     if table.name.lower() == "answers.csv" and table.with_name(MANIFEST).is_file():
         return _read_export(folder_files(table.parent, ()), study)

@@ -52,7 +52,7 @@ def _texts(study: Study, record: ImportRecord) -> Iterator[str]:
         spread = _SPREAD.get(record.importer, "")
         yield f"We drew {taken:,} at random (seed {sampling.seed}){spread} from the {pool}."
     elif record.candidates:
-        yield f"We took all the {pool}."
+        yield f"We took {'all ' * (record.candidates > 1)}the {pool}."
     if record.shortened and record.cutting in _CUT:
         yield f"In {counted(record.shortened, 'case')}, a text was {_CUT[record.cutting]} in every system."
     if taken != len(study.texts):

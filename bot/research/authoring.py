@@ -36,7 +36,8 @@ _ALLOW_SLIPS = "allow-slips"
 # Such as `cs 30 25`, and also `Czech from English, 30 readers, 25 minutes`.
 _AUDIENCE = re.compile(
     r"(?P<language>\D+?)(?: from (?P<source>\D+?))?"
-    r"(?: (?P<readers>[1-9]\d{0,5})(?: readers)?(?: (?P<minutes>[1-9]\d{0,2}) ?(?:min|minutes)?)?)?\.?"
+    r"(?: (?P<readers>[1-9]\d{0,5})(?: (?:readers|students|people|participants))?"
+    r"(?: (?P<minutes>[1-9]\d{0,2}) ?(?:min|minutes)?)?)?\.?"
 )
 
 
@@ -63,7 +64,7 @@ def _imported(file: Path, words: tuple[str, ...]) -> tuple[Path, list[str]]:
     typed = " ".join(words).lower().replace(",", " ").split()
     answer = [word for word in typed if word.strip("-") != _ALLOW_SLIPS]
     if not (found := _AUDIENCE.fullmatch(" ".join(answer))):
-        raise refusal("import_question")
+        raise Refusal(paragraphs(say("import_unread"), say("import_question")))
     try:
         language, source = (language_code(code) if code else "" for code in found.group("language", "source"))
     except ValueError as error:

@@ -124,10 +124,10 @@ async def _from_researcher(context: Context, researcher: Researcher, event: Acti
     tapped = event.message_id if isinstance(event, Tapped) else None
     request = Request(tx, researcher, routes, chat=event.chat, command=command, words=words, tapped=tapped)
     request.resumed = isinstance(event, Typed) and bool(researcher.awaiting and event.text)
+    upload = event.upload if isinstance(event, Typed) and event.private else None
     if event.private:
         await access.note_presence(request)
-        await _end_wait(request)
-    upload = event.upload if isinstance(event, Typed) and event.private else None
+        await _end_wait(request, is_upload=upload is not None)
     if line is None and upload is None:
         return event.private and await preview.takes(request, event)
     # Commands read and change people through the database.
@@ -145,12 +145,16 @@ async def _run_command(request: Request) -> None:
     await COMMANDS[request.command](request)
 
 
-async def _end_wait(request: Request) -> None:
+async def _end_wait(request: Request, *, is_upload: bool) -> None:
     """Only the very next message can be the reason for an exclusion, or say who will read the documents."""
     if awaited := request.researcher.awaiting.partition(" ")[0]:
         await request.set_awaiting(request.chat, "")
-        if not (request.resumed or request.command == "cancel" or awaited == "import"):
+        if request.resumed or request.command == "cancel":
+            return
+        if awaited != "import":
             request.tell(request.chat, say("reason_dropped", command=awaited))
+        elif request.command != "import" and not is_upload:
+            request.tell(request.chat, say("import_dropped"))
 
 
 async def _command_line(tx: Transaction, researcher: Researcher, event: Action) -> str | None:

@@ -83,7 +83,7 @@ async def test_a_researcher_gets_an_answer_to_every_command(lab):
 
 
 def test_the_menu_has_every_command_that_is_typed():
-    assert set(access.MENU) == set(COMMANDS) - {"update", "gaps", "import", "cancel"}
+    assert set(access.MENU) == set(COMMANDS) - {"update", "import", "cancel"}
 
 
 async def test_a_group_gets_no_personal_data_no_access_and_no_study(lab, tmp_path):

@@ -193,10 +193,13 @@ async def test_documents_become_a_study_for_the_class_that_the_researcher_names(
     rows = "".join(f"Text {n}.,Mill {n}.,Wheel {n}.\n" for n in range(40))
     asked = await send_file(lab, "My leaflets.csv", f"source,deepl,google\n{rows}".encode())
     assert say("import_question") in text_of(asked)
+    assert say("import_dropped") in await lab.ask("/help")
+    await send_file(lab, "My leaflets.csv", f"source,deepl,google\n{rows}".encode())
+    assert say("import_unread") in await lab.ask("English 4 pupils")
     assert "is not a known language" in await lab.ask("Elvish 4 5")
     assert "need 2 readers or more" in await lab.ask("en 1 5")
 
-    told = await lab.ask("English from Czech, 4 readers, 5 minutes")
+    told = await lab.ask("English from Czech, 4 students, 5 minutes")
 
     assert "For 4 readers" in told and "by 2 systems (deepl, google)" in told and "needs questions" in told
     assert "my-leaflets" in await lab.ask("/studies")
