@@ -34,7 +34,7 @@ ANSWERS = {
     "letter": "The letter tapped; options are shuffled for each sitting. Empty for a gap.",
     "first_correct": "1 or 0, by the key before any correction or review.",
     **_SIMULATED,
-    "stopped": "1 if the reader left the question unanswered by sending /stop; its outcome is timeout.",
+    "stopped": "1 if the reader's /stop, or the study's end, left it unanswered; its outcome is timeout.",
     "unreviewed": "1 if a typed word differs from the key, and awaits review. It counts as wrong.",
 }
 
@@ -51,10 +51,11 @@ SITTINGS = {
     **_KIND,
     "measure": "all (the questions and every rating), questions, comprehensibility or fluency.",
     "status": "running, finished, timeout (cut short, but enough was answered), "
-    f"pending (cut short; scored if the reader returns within {GRACE_MINUTES} minutes) or abandoned.",
+    f"pending (cut short; scored if the reader returns within {GRACE_MINUTES} minutes), abandoned, "
+    "or ended (under way when the study was ended).",
     **_SCORED,
-    "left_out": "Why it is left out: too_fast (this sitting), or failed_check, one_letter, same_ratings or "
-    "researcher (all of this participant's); else empty.",
+    "left_out": "Why it is left out: too_fast or ended (this sitting), or failed_check, one_letter, "
+    "same_ratings or researcher (all of this participant's); else empty.",
     "flags": "Any of fast, same_ratings, outage, translator, shared_id, translated and hidden, "
     "separated by spaces.",
     "score": "Correct answers over all questions, checks and excluded questions aside; "

@@ -15,6 +15,8 @@ CELL = [*TEXT, "system"]
 QUESTION = [*TEXT, "question"]
 # Only a gap can be answered with “I don't know”.
 DO_NOT_KNOW = "do_not_know"
+# The status of a sitting that was under way when the study was ended, and why it is left out.
+ENDED = "ended"
 COMPLETED = [status.value for status in counting.COMPLETED]
 ANSWERS_PER_RATING = 3
 # By the columns of `QUESTION`.

@@ -88,7 +88,7 @@ def _mishaps(ended: pd.DataFrame) -> Iterator[str]:
 
 def pilot_brief(dataset: Dataset) -> Iterator[str]:
     sittings, answers = dataset.sittings, dataset.answers
-    ended = sittings[(sittings["kind"] == "pilot") & (sittings["status"] != "running")]
+    ended = sittings[(sittings["kind"] == "pilot") & ~sittings["status"].isin(["running", scoring.ENDED])]
     if ended.empty:
         yield "No pilot sitting has ended yet."
         return

@@ -26,6 +26,7 @@ LEFT_OUT = {
     "same_ratings": "gave one rating throughout",
     "researcher": "excluded by a researcher",
     "too_fast": "too fast to have been read",
+    scoring.ENDED: "under way when the study was ended",
     "repeat": "had met the text before",
     "unscored": "marked as not scored",
 }

@@ -199,7 +199,7 @@ def end_now(turn: Turn, study: str) -> None:
     early = current.in_sitting or len(current.sittings) < current.quota
     if current.in_sitting:
         stopped = sittings.interrupted(turn.sitting, turn.study, turn.elapsed, Cut.STOP)
-        turn.sitting = replace(stopped, status=SittingStatus.ABANDONED)
+        turn.sitting = replace(stopped, status=SittingStatus.ABANDONED, stopped=False)
     turn.sitting = sittings.settled(turn.sitting, returned=False)
     turn.enrolment = replace(turn.enrolment, status=earned, ended_early=early)
     turn.advance()

@@ -95,6 +95,10 @@ class StudyState:
         return self.phase in (Phase.OPEN, Phase.PILOT)
 
     @property
+    def has_plan(self) -> bool:
+        return bool(self.planned_sittings or self.study.settings.closes_at)
+
+    @property
     def is_won(self) -> bool:
         """Whether its race has one system left."""
         return bool(self.race.looks) and len(self.stage.racing(self.study)) == 1

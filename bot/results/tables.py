@@ -13,7 +13,7 @@ from analysis.data import codebook
 from analysis.data.dataset import Correction, Dataset, Opening, Standing
 from analysis.data.grading import NO_OPTION, grade, unreviewed
 from analysis.data.review import with_judgements
-from analysis.data.scoring import CELL, QUESTION, on_content, questions_by_id
+from analysis.data.scoring import CELL, ENDED, QUESTION, on_content, questions_by_id
 from bot.conversation.cards import completion_code
 from bot.conversation.judging import SAME_RATINGS_TEXTS
 from bot.conversation.outside_ids import first_arrivals
@@ -61,7 +61,7 @@ def dataset(rows: Extract) -> Dataset:
         planned_sittings=state.planned_sittings,
         decisions=tuple(Correction(*decision) for decision in rows.decisions),
         erased=rows.erased,
-        opening=opening(first, state.study, replanned=state.replanned) if first else None,
+        opening=opening(first, state, rows.seen) if first else None,
         looks=tuple(
             replace(look, seen=tuple(id for round, id in rows.looked_at if round == look.round))
             for look in state.race.looks
@@ -70,14 +70,15 @@ def dataset(rows: Extract) -> Dataset:
     return with_judgements(graded, rows.judgements)
 
 
-def opening(first: Study, current: Study, *, replanned: bool) -> Opening:
-    """`replanned` also tells of a plan that was changed and then changed back."""
-    added, changes = new_systems(first, current), differences(first, current)
+def opening(first: Study, state: StudyState, seen: Seen) -> Opening:
+    added, changes = new_systems(first, state.study), differences(first, state.study)
     departures = [f"The system {quoted(system)} was added." for system in added]
     if plan := [str(change) for change in changes if change.kind is ChangeKind.PLAN]:
         departures.append(f"The plan was changed ({'; '.join(plan)}).")
-    elif replanned and not added:
+    elif state.replanned and not added:
         departures.append("The plan was changed, and later changed back.")
+    if standing(state, seen) is Standing.CLOSED_UNSEEN and state.has_plan and not state.replanned:
+        departures.append("The study was closed before its planned size or date, with no score seen.")
     if keys := [str(change) for change in changes if change.kind is ChangeKind.KEY]:
         departures.append(f"Keys were corrected ({first_few(keys, '; ', most=10)}).")
     other = []
@@ -110,8 +111,7 @@ def standing(state: StudyState, seen: Seen) -> Standing:
         return Standing.CLOSED_UNSEEN
     if state.replanned:
         return Standing.EXTENDED
-    has_plan = state.planned_sittings or state.study.settings.closes_at
-    return Standing.CLOSED_EARLY if has_plan else Standing.NO_PLAN
+    return Standing.CLOSED_EARLY if state.has_plan else Standing.NO_PLAN
 
 
 def payments(rows: Extract) -> pd.DataFrame:
@@ -134,6 +134,9 @@ def _sittings(rows: Extract, arrivals: pd.DataFrame) -> pd.DataFrame:
     own_level = [levels[stored].get(code, "") for stored, code in _columns(table, "proficiency", "language")]
     table["version"] = table["version"].where(pilot, rows.state.edition.version)
     table.loc[(table["left_out"] == "") & (table["too_fast"] == 1), "left_out"] = LeftOut.TOO_FAST.value
+    # /end cut these short, so they must not pass for readers who gave up.
+    table.loc[table["cut_off"] == 1, "status"] = ENDED
+    table.loc[(table["left_out"] == "") & (table["cut_off"] == 1), "left_out"] = ENDED
     return table.assign(
         row=table.index,
         sitting=table["pseudonym"] + "-" + (table["number"] + 1).astype("str"),

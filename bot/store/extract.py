@@ -27,14 +27,14 @@ _ENROLMENTS = f"""SELECT e.id AS enrolment, pseudonym, round, version, simulated
     FROM enrolments e JOIN consents c ON c.id = consent WHERE {_THEIRS} ORDER BY e.id"""
 _SITTINGS = f"""SELECT enrolment, number, text, language, system, measure, s.status, started_at,
         reading_seconds, seconds, limit_seconds, outage, refunded AS refunded_seconds, too_fast, stopped,
-        stage, counts, hidden, translated
+        stage, counts, hidden, translated, cut = 'stop' AND NOT stopped AS cut_off
     FROM sittings s {_JOINED} ORDER BY enrolment, number"""
 _ANSWERS = f"""SELECT enrolment, sitting AS number, question, reply, option, letter, seconds, typed
     FROM answers a {_JOINED} ORDER BY enrolment, sitting, a.number"""
 _RATINGS = f"""SELECT enrolment, sitting AS number, scale, rating, seconds
     FROM ratings r {_JOINED} ORDER BY enrolment, sitting, r.number"""
 # Every other column holds text.
-_WHOLE = ("enrolment", "number", "round", "version", "rating")
+_WHOLE = ("enrolment", "number", "round", "version", "rating", "cut_off")
 _FLAGS = ("simulated", "outage", "too_fast", "stopped", "shared_id", "counts", "translated", "ended_early")
 _SECONDS = ("seconds", "reading_seconds", "limit_seconds", "refunded_seconds", "waited", "hidden")
 _FLOATS = (*_SECONDS, "started_at", "consented_at", "option", "letter", "same_as", "used_translator")

@@ -4,18 +4,29 @@ from analysis.data.dataset import Opening, Standing
 from analysis.data.export import MANIFEST, write_export
 from analysis.data.importing import read_answers
 from analysis.report.sections.method import departures
+from bot.conversation.world import Edition, StudyState
 from bot.results.tables import opening
+from bot.store.disclosures import Seen
 from report_datasets import Read, make_study, spelled
 from small_studies import edited, with_question
 
 FIRST = make_study(texts=2, participants=40)
 
 
+def opened_as(study, **state):
+    return opening(FIRST, StudyState(Edition(study, 1), **state), Seen.NEVER)
+
+
 def test_a_study_that_kept_its_plan_has_no_departure():
-    assert opening(FIRST, FIRST, replanned=False) == Opening(FIRST.digest)
-    assert opening(FIRST, FIRST, replanned=True).departures == (
-        "The plan was changed, and later changed back.",
-    )
+    assert opened_as(FIRST) == Opening(FIRST.digest)
+    assert opened_as(FIRST, replanned=True).departures == ("The plan was changed, and later changed back.",)
+
+
+def test_closing_unseen_is_a_departure_only_short_of_a_plan():
+    (short,) = opened_as(FIRST, settled=True, planned_sittings=40).departures
+    assert short == "The study was closed before its planned size or date, with no score seen."
+    assert not opened_as(FIRST, settled=True, planned_sittings=40, reached_plan=True).departures
+    assert not opened_as(FIRST, settled=True, planned_sittings=None).departures
 
 
 def test_every_departure_is_listed_and_survives_an_export(tmp_path):
@@ -24,7 +35,7 @@ def test_every_departure_is_listed_and_survives_an_export(tmp_path):
     data = spelled([Read("a", "++-"), Read("b", "+--")], Standing.CLOSED_EARLY, later)
     data.answers.loc[data.answers["question"] == "q3", "excluded"] = 1
     data.participants.loc[0, "left_out"] = "researcher"
-    data = replace(data, opening=opening(FIRST, later, replanned=True))
+    data = replace(data, opening=opened_as(later, replanned=True))
     assert departures(data) == [
         'The system "c" was added.',
         "The plan was changed (participants: 40 → 60).",

@@ -20,7 +20,13 @@ async def test_end_stops_everyone_and_the_report_and_unlink_follow_at_once(lab):
     assert "small: final report" in await lab.tap("Yes, end it now")
 
     assert "PAID" in late.chat.transcript
-    assert list(lab.data().sittings["scored"]) == [1, 0]
+    sittings = lab.data().sittings[["scored", "status", "left_out", "stopped"]]
+    assert sittings.to_numpy().tolist() == [[1, "finished", "", 0], [0, "ended", "ended", 0]]
+    lab.skipped.clear()
+    report = files_of(await lab.send("/report"))["report.html"].decode()
+    assert "We left out 1 sitting (under way when the study was ended)." in report
+    assert "closed before its planned size or date, with no score seen" in report
+    assert "/stop" not in report
     paid = csv_rows(files_of(await lab.send("/payments"))["payments.csv"])
     assert [(row["completion"], row["texts"], row["ended_early"]) for row in paid] == [
         ("PAID", "0", "1"),
@@ -29,6 +35,14 @@ async def test_end_stops_everyone_and_the_report_and_unlink_follow_at_once(lab):
     assert await lab.ask("/end small") == say("end_already", study="small")
     await lab.send("/unlink")
     assert say("unlinked", study="small") in await lab.tap("Yes, cut the link")
+
+
+async def test_a_reason_never_brings_an_id_into_the_report(lab):
+    await lab.start(quick_study())
+    await lab.read("small_S1")
+    await lab.read("small_S2")
+    await lab.send("/exclude S2 s2 was on the phone to S1")
+    assert [one.reason for one in lab.data().decisions] == ["[removed] was on the phone to [removed]"]
 
 
 async def test_what_waits_says_for_how_long_and_how_to_end_it(lab):
