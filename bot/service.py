@@ -16,7 +16,7 @@ from bot.research import access, lifecycle, revising, router
 from bot.research.context import Context
 from bot.research.jobs import keep_working
 from bot.research.wording import bullets, heading_of, messages, say
-from bot.runtime.channel import Channel, run_together
+from bot.runtime.channel import Channel, cancel_and_wait, run_together
 from bot.runtime.clock import Clock
 from bot.runtime.dispatch import Dispatcher, ResearchSide
 from bot.runtime.engine import Engine
@@ -70,7 +70,7 @@ async def serve(
         connected = await stack.enter_async_context(AsyncExitStack())
         if options.token:
             telegram = asyncio.create_task(_connect_telegram(connected, options, clock, incidents))
-            stack.push_async_callback(_cancel, telegram)
+            stack.push_async_callback(cancel_and_wait, telegram)
             patience = _TELEGRAM_SECONDS if web else None
             await run_together(stop.wait(), asyncio.wait([telegram], timeout=patience))
             if stop.is_set():
@@ -119,7 +119,7 @@ async def serve(
         for line in await _prepare(engine, options, studies):
             announce(line)
         if web and site and site.public_url:
-            stack.push_async_callback(_cancel, asyncio.create_task(web.link_check.run(announce)))
+            stack.push_async_callback(cancel_and_wait, asyncio.create_task(web.link_check.run(announce)))
         await run_together(
             stop.wait(),
             *map(run, channels, dispatchers),
@@ -152,11 +152,6 @@ async def _beside_the_web(work: Coroutine[None, None, None]) -> None:
     except Refusal as refusal:
         log.error("%s The web link goes on, but Telegram is off until the next start.", refusal)
         await asyncio.Event().wait()
-
-
-async def _cancel(task: asyncio.Task[object]) -> None:
-    task.cancel()
-    await asyncio.gather(task, return_exceptions=True)
 
 
 async def _prepare(engine: Engine, options: Options, named: Sequence[Study]) -> list[str]:

@@ -16,6 +16,7 @@ from bot.channels.telegram.pacing import RateLimiter
 from bot.channels.telegram.updates import CHANNEL, address_of
 from bot.conversation.events import Address, Blocked, Delivered, Event, Moved
 from bot.conversation.outgoing import Message, Priority, Queued, Toast
+from bot.runtime.channel import cancel_and_wait
 from bot.runtime.clock import Clock
 from bot.runtime.engine import Transaction
 from bot.runtime.incidents import Incidents
@@ -90,9 +91,7 @@ class Sender:
     async def close(self, patience: float) -> None:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=patience)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_and_wait(*self._tasks)
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
