@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.conversation.events import Action, Command, Preview, Tapped
 from bot.conversation.joining import JOIN
-from bot.conversation.outgoing import Keyboard, Toast
+from bot.conversation.outgoing import Keyboard
 from bot.conversation.records import MAIN, Person, Step
 from bot.conversation.world import StudyState
 from bot.research.context import Request
@@ -61,8 +61,7 @@ async def takes(request: Request, event: Action) -> bool:
     # A researcher knows the keys, and their sitting would also stop the study from being edited.
     if state := tx.world.studies.get(_about_to_join(person, event)):
         request.tell(event.chat, say("own_study", study=state.name), buttons=preview_buttons([state]))
-        if isinstance(event, Tapped):
-            tx.toasts.append(Toast(event.chat, event.query))
+        tx.answer_tap(event)
         return True
     if not (person.current and person.current.previewed and is_under_way(person)):
         return False

@@ -7,7 +7,6 @@ from math import inf
 
 from bot.conversation import commands
 from bot.conversation.events import Action, Blocked, Command, Delivered, Event, Moved, Tapped, Typed
-from bot.conversation.outgoing import Toast
 from bot.conversation.world import DEFAULT_SECONDS, Phase, World
 from bot.research import (
     access,
@@ -101,7 +100,7 @@ async def _takes_action(tx: Transaction, event: Action) -> bool:
         await access.accept(context, event.chat, event.data.removeprefix(_ACCEPT), event.message_id)
     elif event.private:
         return False
-    _toast(tx, event)
+    tx.answer_tap(event)
     return True
 
 
@@ -109,16 +108,11 @@ def _is_invitation(command: Command) -> bool:
     return command.name == "start" and command.argument.startswith(access.INVITATION)
 
 
-def _toast(tx: Transaction, event: Action, text: str = "") -> None:
-    if isinstance(event, Tapped):
-        tx.toasts.append(Toast(event.chat, event.query, text))
-
-
 async def _from_researcher(context: Context, researcher: Researcher, event: Action) -> bool:
     tx, routes = context.tx, context.routes
     line = await _command_line(tx, researcher, event)
     if line is not None and isinstance(event, Tapped) and not await tap_counts(tx, event):
-        _toast(tx, event, say("too_soon"))
+        tx.answer_tap(event, say("too_soon"))
         return True
     command, *words = (line or "").split() or [""]
     tapped = event.message_id if isinstance(event, Tapped) else None
@@ -133,7 +127,7 @@ async def _from_researcher(context: Context, researcher: Researcher, event: Acti
     # Commands read and change people through the database.
     await tx.store_people()
     await request.run(partial(uploads.receive, upload=upload) if upload else _run_command)
-    _toast(tx, event, request.toast)
+    tx.answer_tap(event, request.toast)
     return True
 
 

@@ -139,6 +139,10 @@ class Transaction:
         self._coming[item.chat.channel][item.priority] += 1
         self.queued.append(Queued(next(self.engine.outbox_ids), item))
 
+    def answer_tap(self, event: Event, toast: str = "") -> None:
+        if isinstance(event, Tapped):
+            self.toasts.append(Toast(event.chat, event.query, toast))
+
     async def people(self, addresses: Collection[Address]) -> dict[Address, Person]:
         """As they are now. Those who are not in memory yet are read in one go."""
         known = self.engine.people
@@ -180,8 +184,7 @@ class Transaction:
             await self._drop_pending(event.chat)
         for item in turn.messages + menus:
             self.send(item)
-        if isinstance(event, Tapped):
-            self.toasts.append(Toast(event.chat, event.query, turn.toast))
+        self.answer_tap(event, turn.toast)
         for enrolment in changed:
             if enrolment.consent and (others := self.world.outside_ids.same_participant(enrolment)):
                 await self.store_people()
