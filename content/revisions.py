@@ -10,7 +10,8 @@ from content.model.settings import PLAN_SETTINGS, Goal, Settings
 from content.model.study import AnyQuestion, Study
 from content.model.timing import limit_seconds
 from content.questions.gap import Gap
-from content.questions.multiple_choice import CHECK_TAG, FIXED_TAG, LETTERS
+from content.questions.multiple_choice import FIXED_TAG, LETTERS
+from content.questions.question import CHECK_TAG
 from content.wording.catalogue import parent_of, shipped_languages
 
 _HARMLESS = (

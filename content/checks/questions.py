@@ -10,7 +10,8 @@ from content import limits
 from content.frozen import Frozen
 from content.problems import advice
 from content.questions.gap import Gap, by_sentence
-from content.questions.multiple_choice import CHECK_TAG, FIXED_TAG, MultipleChoice
+from content.questions.multiple_choice import FIXED_TAG, MultipleChoice
+from content.questions.question import CHECK_TAG
 from content.reading.assembly import ParsedStudy
 from content.reading.settings import UNKNOWN_LANGUAGE
 from content.text.chunking import MAX_UNITS, utf16_units

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from random import Random
 
 from content.questions.grading import same_word
-from content.questions.multiple_choice import CHECK_TAG
 from content.questions.question import Order, Question, Response, Shown
 
 # In characters. More than this is not a word but something pasted.
@@ -25,10 +24,6 @@ class Gap(Question):
     also_accepted: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     is_typed = True
-
-    @property
-    def is_check(self) -> bool:
-        return CHECK_TAG in self.tags
 
     @property
     def chance(self) -> float:

@@ -6,7 +6,6 @@ from content.frozen import Frozen
 from content.questions.question import Order, Question, Response, Shown, is_long
 from content.questions.shuffling import refer_to_each_other
 
-CHECK_TAG = "check"
 MODEL_TAG = "model-written"
 FIXED_TAG = "fixed"
 LETTERS = "ABCDEFGH"
@@ -41,10 +40,6 @@ class MultipleChoice(Question):
     def error_kind(self) -> str:
         """Empty if no tag names one."""
         return next((tag for tag in self.tags if tag in ERROR_KINDS), "")
-
-    @property
-    def is_check(self) -> bool:
-        return CHECK_TAG in self.tags
 
     @property
     def chance(self) -> float:

@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from random import Random
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from content.frozen import Frozen
 from content.text.chunking import display_width
 
+CHECK_TAG = "check"
 # A phone cuts a longer label on a button, and wraps a longer line in a message.
 LONGEST_LABEL = 28
 
@@ -36,11 +37,14 @@ class Question(Frozen):
     question: str
     # Whether the reader types the answer, and has no options to tap.
     is_typed: ClassVar[bool] = False
+    if TYPE_CHECKING:
+        # Each kind declares this among its own fields, since their order enters a study's hash.
+        tags: tuple[str, ...] = ()
 
     @property
-    @abstractmethod
     def is_check(self) -> bool:
         """Whether it is an attention check, which is no part of a score."""
+        return CHECK_TAG in self.tags
 
     @property
     @abstractmethod
