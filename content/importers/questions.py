@@ -20,6 +20,7 @@ from content.reading import specs
 from content.reading.headings import check_unread_columns, heading_marks
 from content.reading.inputs import TABLE_SUFFIXES
 from content.reading.options import options_and_key
+from content.reading.translation_files import Record
 from content.tables.files import InputFile
 from content.tables.reader import find_table, raw_tables_in
 from content.text.alphabets import mark_of, run_in_sequence
@@ -47,9 +48,6 @@ _PARTS = re.compile(r"([^{}]*)\{([^{}]*)\}([^{}]*)")
 _CHOICE = re.compile(r"([=~])\s*(?:%(-?\d+(?:\.\d*)?)%)?([^=~#]*)")
 _NOT_WORDS = re.compile(r"<(?:img|audio|video|iframe|table)\b", re.I)
 _TRUTH = {"T": 0, "TRUE": 0, "F": 1, "FALSE": 1}
-
-# Where a question is, and its cells as in a table.
-_Record = tuple[str, dict[str, str]]
 
 
 class _LeftOut(Exception):
@@ -138,7 +136,7 @@ def _free_ids(present: Sequence[Question]) -> Iterator[str]:
         yield "" if free == f"q{place}" else free
 
 
-def _moodle_rows(text: str, name: str, language: str, notes: list[str]) -> list[_Record]:
+def _moodle_rows(text: str, name: str, language: str, notes: list[str]) -> list[Record]:
     """Raises Unreadable for a slip in the format, since the questions around it may be misread too."""
     lines = [clean(line) for line in text.splitlines()]
     if re.match(r"\s*(<\?xml.*?)?<quiz\b", text, re.S):
@@ -154,13 +152,13 @@ def _moodle_rows(text: str, name: str, language: str, notes: list[str]) -> list[
     )
 
 
-def _record(where: str, question: str, options: list[str], key: int) -> _Record:
+def _record(where: str, question: str, options: list[str], key: int) -> Record:
     if not all(options) or not 2 <= len(options) <= len(LETTERS):
         raise Unreadable(where, "a question needs 2 to 8 options, of which none is empty")
     return where, {"question": question, **dict(zip(LETTERS, options, strict=False)), "answer": LETTERS[key]}
 
 
-def _aiken_questions(lines: Sequence[str], name: str) -> Iterator[_Record]:
+def _aiken_questions(lines: Sequence[str], name: str) -> Iterator[Record]:
     pending: list[tuple[str, str]] = []
     for number, line in enumerate(lines, 1):
         where = f"{name}, line {number}"
@@ -173,7 +171,7 @@ def _aiken_questions(lines: Sequence[str], name: str) -> Iterator[_Record]:
         raise Unreadable(pending[0][0], 'the last question has no line such as "ANSWER: B"; add it')
 
 
-def _aiken_question(lines: list[tuple[str, str]], answer: str, answer_where: str) -> _Record:
+def _aiken_question(lines: list[tuple[str, str]], answer: str, answer_where: str) -> Record:
     wording: list[str] = []
     marks: list[str] = []
     options: list[str] = []
@@ -200,7 +198,7 @@ def _aiken_question(lines: list[tuple[str, str]], answer: str, answer_where: str
     return _record(lines[0][0], "\n".join(wording), options, marks.index(key))
 
 
-def _gift_questions(lines: Sequence[str], name: str, language: str, notes: list[str]) -> list[_Record]:
+def _gift_questions(lines: Sequence[str], name: str, language: str, notes: list[str]) -> list[Record]:
     found, errors = [], []
     numbered = [pair for pair in enumerate(lines, 1) if not pair[1].startswith(("//", "$CATEGORY:"))]
     blocks = [list(group) for is_blank, group in groupby(numbered, lambda pair: not pair[1]) if not is_blank]
@@ -218,7 +216,7 @@ def _gift_questions(lines: Sequence[str], name: str, language: str, notes: list[
     return found
 
 
-def _gift_question(block: str, where: str, language: str) -> _Record:
+def _gift_question(block: str, where: str, language: str) -> Record:
     text = _ESCAPE.sub(lambda escape: _HIDDEN[escape[1]], block)
     if title := _TITLE.match(text):
         text = text[title.end() :].strip()
