@@ -30,7 +30,7 @@ from content.tables.files import InputFile
 from content.tables.reader import read_table
 from content.text.cleaning import one_line
 from content.text.function_words import can_choose_gaps, other_language
-from content.text.languages import in_another_script, language_code, language_name
+from content.text.languages import code_if_known, in_another_script, language_name
 from content.text.names import normalise
 from content.text.phrases import counted, first_few, quoted, quoted_for_shell
 from content.writing.files import study_name, translation_path, write_new
@@ -63,7 +63,7 @@ def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting, notes:
     out = options.out
     settings, first = _present_settings(out), first_import(out)
     language = checked_language("--language", options.language)
-    language = language or (settings.language if settings else _stated(corpus.language))
+    language = language or (settings.language if settings else code_if_known(corpus.language))
     if not language:
         raise Refusal("Say which language the outputs are in, as in --language en.")
     source, translation = kept_lines(out, corpus.ids, bool(first and first.cutting is not Cutting.WHOLE))
@@ -85,7 +85,7 @@ def build_study(corpus: Corpus, options: ImportOptions, cutting: Cutting, notes:
         source_language = checked_language("--source-language", options.source_language)
         chosen = {
             "language": language,
-            "source_language": source_language or _stated(corpus.source_language),
+            "source_language": source_language or code_if_known(corpus.source_language),
             "participants": options.readers,
             "texts_per_participant": texts_each,
             "reference": reference,
@@ -199,13 +199,6 @@ def settings_file(folder: Path, chosen: Mapping[str, object], texts: int, about:
     settings = {"name": study_name(folder), **chosen, "claim": claim, "ask_translator": True}
     given = {name: value for name, value in settings.items() if value not in ("", None)}
     return {"study.toml": study_toml(given, about)}
-
-
-def _stated(language: str) -> str:
-    """Files state codes such as `any` and `x-default` too."""
-    with suppress(ValueError):
-        return language_code(language)
-    return ""
 
 
 def _table_files(folder: Path) -> dict[str, Path]:

@@ -8,7 +8,7 @@ from content.reading.inputs import Inputs
 from content.tables.encodings import decode, shared_encoding
 from content.tables.files import InputFile
 from content.text.cleaning import clean
-from content.text.languages import language_code
+from content.text.languages import code_if_known
 from content.text.names import from_file_name, normalise
 
 # A row's location and cells.
@@ -39,7 +39,7 @@ def _well_named(inputs: Inputs, problems: ProblemList) -> Iterator[InputFile]:
             remedy = advice("; for whole outputs, use `matura import aligned`")
             message = f"files are ignored unless named translations/<system>/<text>.txt{remedy}"
             problems.warn_each(file.name, message, file.name)
-        elif len(file.path.parts) == 3 or _is_language(file.path.parts[1]):
+        elif len(file.path.parts) == 3 or code_if_known(from_file_name(file.path.parts[1])):
             yield file
         else:
             problems.error(
@@ -48,10 +48,3 @@ def _well_named(inputs: Inputs, problems: ProblemList) -> Iterator[InputFile]:
                 "translations/<language>/<system>/<text>.txt; move them there, or out of translations",
             )
             inputs.broken.add("translations")
-
-
-def _is_language(folder: str) -> bool:
-    try:
-        return bool(language_code(from_file_name(folder)))
-    except ValueError:
-        return False

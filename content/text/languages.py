@@ -41,6 +41,14 @@ def language_code(typed: str) -> str:
     return "-".join(filter(None, (language, "" if usual else script, territory)))
 
 
+def code_if_known(stated: str) -> str:
+    """Empty for anything else. Files state codes such as `any` and `x-default` too."""
+    try:
+        return language_code(stated)
+    except ValueError:
+        return ""
+
+
 @lru_cache(maxsize=1024)
 def usual_script(code: str) -> str:
     """The script that the code names or implies, such as `Latn`; empty if unknown."""
