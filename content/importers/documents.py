@@ -179,8 +179,8 @@ def _from_table(file: InputFile, notes: list[str]) -> Corpus:
     table = find_table(raw_tables_in(file), _COLUMNS)
     systems = list(map(one_line, table.ignored))
     table = find_table([table.raw], replace(_COLUMNS, optional=(*_COLUMNS.optional, *systems)))
-    if table.guess:
-        notes.append(f"{file.name} {table.guess}, and import again.")
+    if table.raw.guess:
+        notes.append(f"{file.name} {table.raw.guess}, and import again.")
     if ignored := [name for name in systems if not _is_system(name, table.columns)]:
         notes.append(f"Left out the columns that seem to hold no translation: {first_few(ignored, most=8)}.")
     names = [SOURCE, *(name for name in systems if name not in ignored)]

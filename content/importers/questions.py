@@ -65,8 +65,8 @@ def import_questions(path: Path, study_path: Path, text: str, language: str = ""
     marks: Mapping[str, str] = {}
     if file.suffix in TABLE_SUFFIXES:
         table = find_table(raw_tables_in(file), _QUIZ)
-        if table.guess:
-            problems.warn(table.name, table.guess)
+        if table.raw.guess:
+            problems.warn(table.name, table.raw.guess)
         check_unread_columns(table, problems)
         questions, marks = list(table.records()), heading_marks(table)
     else:

@@ -92,14 +92,10 @@ def overruling() -> str:
 
 def first_difference(lines: Sequence[str], others: Sequence[str]) -> int:
     """Where two versions of a document with different numbers of paragraphs most likely part, from 0."""
-    short, long = sorted((_Profile(LineFile("", own)) for own in (lines, others)), key=_line_count)
-    here = np.arange(_line_count(short))
-    evidence = _evidence(short, long, _matches(short, long), here + _line_count(long) - len(here))
+    short, long = (_Profile(LineFile("", own)) for own in sorted((lines, others), key=len))
+    here = np.arange(len(short.sizes))
+    evidence = _evidence(short, long, _matches(short, long), here + len(long.sizes) - len(here))
     return int(np.argmin([0, *np.cumsum(evidence)]))
-
-
-def _line_count(profile: _Profile) -> int:
-    return len(profile.sizes)
 
 
 def _misfit(sizes: _Numbers, others: _Numbers) -> _Numbers:
@@ -112,7 +108,7 @@ def _matches(own: _Profile, other: _Profile) -> tuple[NDArray[np.int64], _Number
     for word in own.rare.keys() & other.rare.keys():
         # Where there are no spaces, one word gives several overlapping pieces.
         shared[own.rare[word], other.rare[word]] += 0.25 if isinstance(word, str) else 1
-    places, counts = np.arange(_line_count(own)), np.zeros(_line_count(own))
+    places, counts = np.arange(len(own.sizes)), np.zeros(len(own.sizes))
     for count, _, line, place in sorted((n, line == at, line, at) for (line, at), n in shared.items()):
         places[line], counts[line] = place, count
     return places, counts

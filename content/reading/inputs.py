@@ -128,8 +128,8 @@ def find_inputs(path: Path, problems: ProblemList) -> Inputs:
 
 def _read(holder: Holder, spec: TableSpec, problems: ProblemList) -> InputTable:
     table = find_table(holder.raw_tables(), spec)
-    if table.guess:
-        problems.warn(table.name, table.guess)
+    if table.raw.guess:
+        problems.warn(table.name, table.raw.guess)
     if spec is specs.QUESTIONS:
         check_unread_columns(table, problems)
     absent = [column for column in spec.optional if column not in table.columns]

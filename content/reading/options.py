@@ -1,7 +1,7 @@
 """A question's options, without the labels that were pasted with them, and which one its `answer` names."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import regex
 
@@ -142,8 +142,7 @@ def _loose(text: str) -> str:
 
 def _option_with_text(answer: str, options: Mapping[str, str]) -> str | None:
     """The option whose text is the answer. Case is ignored only if that leaves a single option."""
-    forms: tuple[Callable[[str], str], ...] = (one_line, _loose)
-    for form in forms:
+    for form in (one_line, _loose):
         alike = [letter for letter, option in options.items() if form(option) == form(answer)]
         if len(alike) == 1 or (alike and form is one_line):
             return alike[0]

@@ -121,10 +121,6 @@ class InputTable(Header):
     def name(self) -> str:
         return self.raw.name
 
-    @property
-    def guess(self) -> str:
-        return self.raw.guess
-
     def records(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's location and cells. For large tables, use `columns`."""
         for row, *cells in zip(self.rows, *self.columns.values(), strict=True):

@@ -6,12 +6,10 @@ from collections.abc import Mapping
 Alphabet = tuple[str, ...]
 
 LATIN: Alphabet = tuple("abcdefgh")
-FROM_ONE: Alphabet = tuple("12345678")
-FROM_ZERO: Alphabet = tuple("01234567")
 ALPHABETS: tuple[Alphabet, ...] = (
     LATIN,
-    FROM_ONE,
-    FROM_ZERO,
+    tuple("12345678"),
+    tuple("01234567"),
     ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"),
     ("α", "β", "γ", "δ", "ε", "στ", "ζ", "η"),
     ("الف", "ب", "ج", "د", "ه"),
