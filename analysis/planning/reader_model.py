@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache
 from random import Random
 from statistics import fmean
 
@@ -72,13 +71,9 @@ _RIVAL_WORDS = 3
 # Far enough for a quality of 0 or 1 to mean never or always.
 _EXTREME_LOGIT = 40
 _TUNING_ROUNDS = 10
-
-
-@cache
-def normal_grid() -> tuple[Floats, Floats]:
-    """Points and weights that average a smooth function over the standard normal."""
-    points, weights = np.polynomial.hermite_e.hermegauss(24)
-    return points, weights / weights.sum()
+# Points and weights that average a smooth function over the standard normal.
+GRID, GRID_WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
+GRID_WEIGHTS /= GRID_WEIGHTS.sum()
 
 
 def spread_of(study: Study) -> Spread:
@@ -119,11 +114,10 @@ def guessed_gaps(qualities: Mapping[str, float]) -> float:
 
 def offset_for(score: float, logits: Floats, weights: Floats, sd: float) -> float:
     """What to add to `logits` for their weighted mean chance to be `score`, under normal noise of `sd`."""
-    points, chances = normal_grid()
-    noisy = logits[:, None] + sd * points
+    noisy = logits[:, None] + sd * GRID
 
     def excess(offset: float) -> float:
-        return float(weights @ special.expit(noisy + offset) @ chances) - min(max(score, 1e-9), 1 - 1e-9)
+        return float(weights @ special.expit(noisy + offset) @ GRID_WEIGHTS) - min(max(score, 1e-9), 1 - 1e-9)
 
     return float(optimize.brentq(excess, -_EXTREME_LOGIT, _EXTREME_LOGIT, xtol=1e-10))
 
@@ -224,10 +218,9 @@ class ReaderModel:
 
     def _ease(self, cells: list[Cell], qualities: Mapping[str, float]) -> dict[Cell, float]:
         """For each cell, how far its text lifts the systems above their qualities."""
-        points, weights = normal_grid()
         lifts = defaultdict(list)
         for cell in cells:
-            expected = special.expit(self._logits[cell][:, None] + self._sitting_sd * points) @ weights
+            expected = special.expit(self._logits[cell][:, None] + self._sitting_sd * GRID) @ GRID_WEIGHTS
             lifts[cell[:2]].append(expected.mean() - qualities[cell.system])
         return {cell: fmean(lifts[cell[:2]]) for cell in cells}
 

@@ -12,7 +12,7 @@ from analysis.data import scoring
 from analysis.data.dataset import Dataset
 from analysis.findings.roster import Roster
 from analysis.planning import reader_model
-from analysis.planning.reader_model import CONTRAST, QUESTIONS, RIGHT_IF_SOUND, Spread
+from analysis.planning.reader_model import CONTRAST, GRID, GRID_WEIGHTS, QUESTIONS, RIGHT_IF_SOUND, Spread
 from analysis.stats.comparison import encode
 from analysis.stats.estimator import Factors, Fit, Floats
 from content.model.settings import MIN_SHARED_TEXTS
@@ -88,11 +88,10 @@ def _of_contrast_questions(score: float, systems: int) -> Variances:
 
 def _covariance(score: float, total: float, common: float) -> float:
     """Of two answers, right with chance `score`, whose logits have part of their variance in common."""
-    points, weights = reader_model.normal_grid()
     centre = reader_model.offset_for(score, np.zeros(1), np.ones(1), math.sqrt(total))
-    logits = centre + math.sqrt(common) * points[:, None] + math.sqrt(total - common) * points
-    chances = special.expit(logits) @ weights
-    return float(weights @ (chances - weights @ chances) ** 2)
+    logits = centre + math.sqrt(common) * GRID[:, None] + math.sqrt(total - common) * GRID
+    chances = special.expit(logits) @ GRID_WEIGHTS
+    return float(GRID_WEIGHTS @ (chances - GRID_WEIGHTS @ chances) ** 2)
 
 
 def from_pilot(dataset: Dataset, spread: Spread = QUESTIONS) -> Variances:

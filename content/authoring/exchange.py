@@ -6,7 +6,6 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from importlib.resources import files
 from itertools import count, groupby
 from pathlib import Path
@@ -24,6 +23,7 @@ from content.text.phrases import counted, natural
 
 FOLDER = "drafting"
 OPTIONS = f"{FOLDER}/options.json"
+_BRIEFS = tomllib.loads((files("content.authoring") / "briefs.toml").read_text("utf-8"))
 # One reply of a chat assistant has room for the questions on this many texts.
 _TEXTS_A_REQUEST = 15
 _CHARACTERS_A_REQUEST = 250_000
@@ -111,7 +111,7 @@ def next_steps(replies: Mapping[Path, Path], command: str) -> list[str]:
 
 def request_text(asks: Sequence[Ask]) -> str:
     """The texts go as JSON, so nothing in them can pass for the brief."""
-    brief = Template(_briefs()["contrast" if asks[0].translations else "source_only"] + _briefs()["texts"])
+    brief = Template(_BRIEFS["contrast" if asks[0].translations else "source_only"] + _BRIEFS["texts"])
     lines = (json.dumps(ask.model_dump(exclude_defaults=True), ensure_ascii=False) for ask in asks)
     said = brief.substitute(language=language_name(asks[0].language), texts=counted(len(asks), "text"))
     return said + "\n".join(lines) + "\n"
@@ -137,8 +137,3 @@ def _asks_in(request: str) -> Iterator[Ask]:
     for found in objects_in(request):
         with suppress(ValidationError):
             yield Ask.model_validate(found)
-
-
-@cache
-def _briefs() -> dict[str, str]:
-    return tomllib.loads((files("content.authoring") / "briefs.toml").read_text("utf-8"))

@@ -4,7 +4,6 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from content.writing.tables import Sheet, table_file, workbook_bytes
 
 _Rows = Sequence[Mapping[str, object]]
 
+_STARTER = tomllib.loads((files("content.writing") / "starter.toml").read_text("utf-8"))
 _CHOSEN = (
     "language",
     "title",
@@ -40,14 +40,14 @@ def write_starter(path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
         write_new(path.parent, {path.name: starter_workbook(study_name(path))})
         return
-    contents = {"study.toml": study_toml(_chosen(study_name(path)), _starter()["about"])}
-    for name, rows in _starter()["rows"].items():
+    contents = {"study.toml": study_toml(_chosen(study_name(path)), _STARTER["about"])}
+    for name, rows in _STARTER["rows"].items():
         contents |= table_file(name, _sheet(name, rows))
     write_new(path, contents)
 
 
 def starter_workbook(name: str) -> bytes:
-    return _workbook(_chosen(name), _starter()["rows"], _starter()["about"])
+    return _workbook(_chosen(name), _STARTER["rows"], _STARTER["about"])
 
 
 def study_workbook(study: Study, about: str = "") -> bytes:
@@ -109,7 +109,7 @@ def search_row(search: Search) -> dict[str, str]:
 
 def study_toml(chosen: Mapping[str, object], about: str) -> bytes:
     """The chosen settings, then every other one as a comment, ready to turn on."""
-    settings = _starter()["settings"]
+    settings = _STARTER["settings"]
     # The goal decides how many readers a study needs, so it is always written out, with its advice.
     chosen = {**chosen, "goal": chosen.get("goal", settings["goal"][0])}
     lines = [f"# {about}", ""]
@@ -124,11 +124,11 @@ def study_toml(chosen: Mapping[str, object], about: str) -> bytes:
 
 
 def _chosen(name: str) -> dict[str, object]:
-    return {"name": name} | {setting: _starter()["settings"][setting][0] for setting in _CHOSEN}
+    return {"name": name} | {setting: _STARTER["settings"][setting][0] for setting in _CHOSEN}
 
 
 def _workbook(chosen: Mapping[str, object], rows: Mapping[str, _Rows], about: str) -> bytes:
-    notes = _starter()["notes"]
+    notes = _STARTER["notes"]
     sheets = {
         name: _settings_sheet(chosen, about) if name == "study" else _sheet(name, rows.get(name, []))
         for name in notes
@@ -140,9 +140,9 @@ def _workbook(chosen: Mapping[str, object], rows: Mapping[str, _Rows], about: st
 def _settings_sheet(chosen: Mapping[str, object], about: str) -> Sheet:
     rows = [
         [name, _cell_text(chosen.get(name, "")), _cell_text(example), note]
-        for name, (example, note) in _starter()["settings"].items()
+        for name, (example, note) in _STARTER["settings"].items()
     ]
-    return [list(_starter()["notes"]["study"]), *rows, ["", "", "", about]]
+    return [list(_STARTER["notes"]["study"]), *rows, ["", "", "", about]]
 
 
 def _cell_text(value: object) -> str:
@@ -157,14 +157,9 @@ def _cell_text(value: object) -> str:
 
 
 def _sheet(name: str, rows: _Rows) -> Sheet:
-    columns = list(_starter()["notes"][name])
+    columns = list(_STARTER["notes"][name])
     if more := sorted({column for row in rows for column in row}.difference(columns)):
         # These are the options after D, which go before the answer.
         position = columns.index("answer")
         columns[position:position] = more
     return [columns, *([_cell_text(row.get(column)) for column in columns] for row in rows)]
-
-
-@cache
-def _starter() -> dict[str, Any]:
-    return tomllib.loads((files("content.writing") / "starter.toml").read_text("utf-8"))
