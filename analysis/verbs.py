@@ -3,10 +3,9 @@
 Each verb imports its libraries when it runs, so that a study's errors do not wait for pandas.
 """
 
-import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -217,11 +216,9 @@ def ask_model(
 def _proportion(option: str, given: float | str, low: int, high: int) -> float:
     """People write 10, 10% and 0.1. No range goes under 1%, so these cannot be confused."""
     text = str(given)
-    try:
+    with suppress(ValueError):
         value = float(text.removesuffix("%").replace(",", "."))
-    except ValueError:
-        value = math.nan
-    share = value if value < 1 and not text.endswith("%") else value / 100
-    if not low / 100 <= share <= high / 100:
-        raise Refusal(f"{option} must be from {low} to {high} (or {low / 100} to {high / 100}), not {text}.")
-    return share
+        share = value if value < 1 and not text.endswith("%") else value / 100
+        if low / 100 <= share <= high / 100:
+            return share
+    raise Refusal(f"{option} must be from {low} to {high} (or {low / 100} to {high / 100}), not {text}.")

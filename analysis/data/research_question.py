@@ -1,7 +1,7 @@
 """What an analysis is to find out."""
 
-import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -62,10 +62,8 @@ class ResearchQuestion:
 
 def _points(margin: float | str) -> float:
     typed = with_decimal_point(str(margin).removesuffix("%"))
-    try:
+    with suppress(ValueError):
         points = float(typed)
-    except ValueError:
-        points = math.nan
-    if not MIN_MARGIN <= points <= MAX_MARGIN:
-        raise Refusal(f"--margin must be from {MIN_MARGIN} to {MAX_MARGIN} points, as in 5, not {margin}.")
-    return points
+        if MIN_MARGIN <= points <= MAX_MARGIN:
+            return points
+    raise Refusal(f"--margin must be from {MIN_MARGIN} to {MAX_MARGIN} points, as in 5, not {margin}.")
