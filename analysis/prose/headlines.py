@@ -114,9 +114,8 @@ def _best(measure: Measure) -> Iterator[str]:
 def _groups(measure: Measure) -> list[Wins]:
     """The wins among the systems, from the top down. Systems that beat the same others share a group."""
     beaten: dict[str, list[PairDifference]] = {}
-    for pair in measure.decision.asked_pairs:
-        if pair.winner:
-            beaten.setdefault(pair.winner, []).append(pair)
+    for pair in measure.decision.wins:
+        beaten.setdefault(pair.ahead, []).append(pair)
     groups: dict[tuple[str, ...], list[PairDifference]] = {}
     for wins in beaten.values():
         groups.setdefault(tuple(pair.a for pair in wins), []).extend(wins)
@@ -195,7 +194,7 @@ def _course(measure: Measure, race: RaceHistory) -> Iterator[str]:
         yield f"After round {last} of {ROUNDS}, {racing} were still in the race."
     if race.dropped:
         dropped = listed((f"{named(system)} (round {round})" for system, round in race.dropped.items()), 8)
-        beaten = {pair.a for pair in measure.decision.asked_pairs if pair.winner}
+        beaten = {pair.a for pair in measure.decision.wins}
         unproved = listed(named(system) for system in race.dropped if system not in beaten)
         yield f"Dropped for being behind at the time, so that the others got more readers: {dropped}."
         if unproved:
