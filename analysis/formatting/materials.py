@@ -1,4 +1,4 @@
-"""Where a study's texts and questions came from, for the pre-registration and the methods paragraph."""
+"""A study's texts, questions and assignment in words, for the pre-registration and the methods paragraph."""
 
 import json
 from collections import Counter
@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from analysis.formatting.names import listed
 from content.importers.record import Cutting, ImportRecord, import_record
+from content.model.settings import Claim
 from content.model.study import Study
 from content.questions.multiple_choice import MODEL_TAG
 from content.text.languages import language_name
@@ -26,6 +27,17 @@ def materials(study: Study) -> list[str]:
     pairs = [(study.texts_by_id[text].source_language, into) for text, into in study.texts_in_languages]
     record = import_record(study.record)
     return [*languages(pairs), *(_texts(study, record) if record else ()), *_questions(study), *_gaps(study)]
+
+
+def assignment(study: Study) -> Iterator[str]:
+    similar = study.settings.claim is Claim.SIMILAR_TEXTS
+    then = " then to the text nearest to being read in every system," if similar else ""
+    yield (
+        "Among the texts new to the reader, each sitting goes to the translation with the fewest readers so "
+        f"far, with ties going to the system that the reader has seen least,{then} and then to chance."
+    )
+    if study.settings.baseline and study.baseline_weight > 1:
+        yield f"The baseline is given {study.baseline_weight:.1f} times the readers of each other system."
 
 
 def languages(pairs: list[tuple[str, str]]) -> Iterator[str]:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.formatting.names import listed, named
-from analysis.formatting.numbers import number, percent, these_texts
+from analysis.formatting.numbers import number, percent, these_texts, whole_percent
 from analysis.planning import drafts
 from analysis.planning.planner import MAX_READERS, RacePlanner
 from analysis.planning.reader_model import CONTRAST, GAPS, QUESTIONS
-from analysis.stats.rules import ALPHA, DROP_LEVEL, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL
-from content.model.race import OPENING_ROUNDS, ROUNDS
+from analysis.stats.rules import ALPHA, MIN_DOCUMENTS, NO_WORSE_LEVEL, RACE_RULES
+from content.model.race import OPENING_ROUNDS
 from content.model.settings import Goal
 from content.model.study import Study
 from content.model.timing import usual_minutes
@@ -102,10 +102,6 @@ def points(difference: float) -> str:
     return f"{100 * difference:.3g} point{'' if difference == 0.01 else 's'}"
 
 
-def chance(power: float) -> str:
-    return ">99%" if power > 0.99 else percent(power)
-
-
 def _count(readers: int | None) -> str:
     return f"over {MAX_READERS:,}" if readers is None else f"{readers:,}"
 
@@ -164,7 +160,7 @@ def _planned_size(plan: "Plan") -> Iterator[str]:
     reach = f"can {purpose(plan.study, smallest)}" if smallest else "cannot detect any difference"
     whom = counted(readers, "reader") if plan.readers else f"a class of {readers}"
     yield f"With {whom}, you {reach} with {percent(plan.target)} power."
-    yield f"For {points(plan.difference)}, the power is then {chance(plan.power(readers))}."
+    yield f"For {points(plan.difference)}, the power is then {whole_percent(plan.power(readers))}."
 
 
 def for_each_goal(plan: "Plan") -> list["Plan"]:
@@ -247,7 +243,7 @@ def _power_tables(plan: "Plan") -> tuple[list[str], list[str]]:
     sizes = [f"Chance of detecting {points(plan.difference)}", f"{'Readers':>9}  Power"]
     for readers in plan.steps:
         power = plan.power(readers)
-        sizes.append(f"{readers:>9,}  {chance(power):>5}  {'#' * round(power * _BAR_WIDTH)}")
+        sizes.append(f"{readers:>9,}  {whole_percent(power):>5}  {'#' * round(power * _BAR_WIDTH)}")
     others = [f"Readers for {percent(plan.target)} power", f"{'Difference':>12}  {'Readers':>12}"]
     for other in sorted({plan.difference, *_OTHER_DIFFERENCES}):
         others.append(f"{points(other):>12}  {_in_table(plan.planner.readers_for(other)):>12}")
@@ -285,12 +281,7 @@ def deciding_rules(plan: "Plan") -> Iterator[str]:
         "of freedom and a lower bound for small samples."
     )
     if settings.goal is Goal.BEST:
-        yield (
-            f"The planned size is cut into {ROUNDS} equal rounds. After each but the last, a system is "
-            f"dropped if one that is still in the race leads it at two-sided p < {DROP_LEVEL}, and its "
-            "places go to the others. The last one left is the best. If several are left at the end, the "
-            f"leader is named only if it beats each of them at two-sided p < {FINAL_LEVEL}."
-        )
+        yield RACE_RULES
         if study.control_cells or len(study.systems) > len(study.competitors):
             yield f"A reference or control is served in the first {OPENING_ROUNDS} rounds only."
     else:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from analysis.formatting.materials import materials
+from analysis.formatting.materials import assignment, materials
 from analysis.formatting.names import listed, named
-from analysis.formatting.numbers import percent
-from analysis.planning.plan_text import chance, deciding_rules, paragraph, points, purpose
+from analysis.formatting.numbers import percent, whole_percent
+from analysis.planning.plan_text import deciding_rules, paragraph, points, purpose
 from content.model.counting import GRACE_MINUTES
 from content.model.settings import Claim, Goal
 from content.model.study import Study
@@ -68,13 +68,9 @@ def _design(plan: "Plan") -> Iterator[str]:
     yield (
         f"The study serves {counted(len(study.served_texts), 'text')}. Each reader gets up to "
         f"{counted(study.texts_each, 'text')}, each in one system's translation, and never sees its name. "
-        "Sittings (one person reading one text) are spread evenly over the translations, with ties broken "
-        "by the systems that the reader has seen least, and then by chance."
+        "A sitting is one person reading one text."
     )
-    if settings.claim is Claim.SIMILAR_TEXTS:
-        yield "Before chance, ties go to the text that is nearest to being read in every system."
-    if (weight := plan.design.weight) > 1:
-        yield f"The baseline gets {weight:.2g} times the readers of each other system."
+    yield from assignment(study)
     if plan.design.rated:
         yield f"The outcome is the rating of {settings.ratings[0]}, on a four-point scale."
         return
@@ -102,7 +98,7 @@ def _size(plan: "Plan") -> Iterator[str]:
             f"We plan for {counted(study.planned_sittings or 0, 'scored sitting')} "
             f"(readers_per_cell = {study.settings.readers_per_cell}), or about {counted(readers, 'reader')}."
         )
-    yield f"The power to {purpose(study, plan.difference)} is then {chance(plan.power(readers))}."
+    yield f"The power to {purpose(study, plan.difference)} is then {whole_percent(plan.power(readers))}."
     if study.settings.goal is Goal.BEST and plan.design.competitors > 2:
         gaps = [points(times * plan.difference) for times in plan.behind or (1,)]
         yield f"This takes the other systems to be {listed(gaps, len(gaps))} behind."

@@ -8,13 +8,13 @@ import pandas as pd
 from analysis.data import scoring
 from analysis.data.dataset import BY_MODEL, BY_PERSON, Standing, headcount
 from analysis.findings.findings import Findings
-from analysis.formatting.materials import languages, materials
+from analysis.formatting.materials import assignment, languages, materials
 from analysis.formatting.names import isolated, listed, named
 from analysis.formatting.numbers import duration, from_to, whole_percent
 from analysis.prose.phrases import awaiting, leads, margin_size
 from analysis.stats.decision import Decision, RaceHistory
-from analysis.stats.rules import ALPHA, DROP_LEVEL, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL
-from content.model.race import OPENING_ROUNDS, ROUNDS
+from analysis.stats.rules import ALPHA, FINAL_LEVEL, MIN_DOCUMENTS, NO_WORSE_LEVEL, RACE_RULES
+from content.model.race import OPENING_ROUNDS
 from content.model.settings import Claim, Goal
 from content.questions.grading import plain_form
 from content.questions.kinds import CHOICES, GAP_FILLING
@@ -47,11 +47,6 @@ _STANDINGS = {
     Standing.NO_PLAN: "had no planned size",
     Standing.UNKNOWN: "may not have ended",
 }
-_RACE_RULES = (
-    f"After each of the first {ROUNDS - 1} rounds of {ROUNDS}, a system is dropped if another in the race "
-    f"leads it at p < {DROP_LEVEL}. The last one left wins. At the planned size, the leader must beat "
-    f"each one left at p < {FINAL_LEVEL}."
-)
 
 
 def methods(findings: Findings) -> str:
@@ -114,14 +109,7 @@ def _procedure(findings: Findings) -> Iterator[str]:
             f"better, read {texts} each {where_read(findings.sittings)}. They saw one translation of a text, "
             "and neither its source nor the system's name."
         )
-    similar = settings.claim is Claim.SIMILAR_TEXTS
-    then = " then to the text nearest to being read in every system," if similar else ""
-    yield (
-        "Among the texts new to the reader, each sitting went to the translation with the fewest readers so "
-        f"far, with ties going to the system that the reader had seen least,{then} and then to chance."
-    )
-    if settings.baseline and study.baseline_weight > 1:
-        yield f"The baseline was given {study.baseline_weight:.1f} times the readers of each other system."
+    yield from assignment(study)
     if len(scores := findings.comprehension.scores):
         sittings = findings.sittings
         limits = sittings.loc[sittings["sitting"].isin(scores["sitting"]), "limit_seconds"]
@@ -222,7 +210,7 @@ def deciding_test(findings: Findings) -> str:
     """Which test decides, and why."""
     race, standing = findings.decision.race, findings.dataset.standing
     if race and race.decides:
-        return f"The race's rules decide. {_RACE_RULES}"
+        return f"The race's rules decide. {RACE_RULES}"
     stricter = "the stricter anytime-valid mixture t-test decides. It allows for early looks."
     if findings.rules.anytime and not standing.single_look:
         return f"The study {_STANDINGS[standing]}, so {stricter}"
@@ -309,7 +297,7 @@ def _family(findings: Findings) -> Iterator[str]:
 
 def _race(findings: Findings, race: RaceHistory) -> Iterator[str]:
     if not race.decides:
-        yield _RACE_RULES
+        yield RACE_RULES
     if findings.reference in findings.systems:
         yield f"The reference did not compete, and was read in the first {OPENING_ROUNDS} rounds only."
     if fates := [f"{isolated(system)} ({fate})" for system, fate in race.exaggerated.items()]:

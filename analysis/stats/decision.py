@@ -91,10 +91,6 @@ class NoWorse(NamedTuple):
     reason: Reason | None
 
     @property
-    def shown(self) -> bool:
-        return self.reason is None
-
-    @property
     def withheld(self) -> bool:
         return self.reason in (Reason.LOST_READERS, Reason.UNREVIEWED)
 
@@ -149,7 +145,7 @@ class PairDifference:
 
     @property
     def is_no_worse(self) -> bool:
-        return self.no_worse is not None and self.no_worse.shown
+        return self.no_worse is not None and self.no_worse.reason is None
 
     @property
     def win_withheld(self) -> bool:

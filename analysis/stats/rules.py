@@ -12,6 +12,11 @@ NO_WORSE_LEVEL = ALPHA / 2
 # A race drops a system at the first level, and names its winner at the second.
 DROP_LEVEL = 0.0027
 FINAL_LEVEL = 0.04
+RACE_RULES = (
+    f"The planned size is cut into {ROUNDS} equal rounds. After each but the last, a system is dropped if "
+    f"another in the race leads it at two-sided p < {DROP_LEVEL}, and its places go to the others. The last "
+    f"one left wins. At the planned size, the leader must beat each one left at two-sided p < {FINAL_LEVEL}."
+)
 # With fewer documents, each passage counts as a text of its own in the test over texts.
 MIN_DOCUMENTS = 10
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import authoring, material, planning, results, review, serving
+from bot.cli import material, planning, results, review, serving
 from content.problems import Refusal
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
     # A rich traceback prints local variables, and the token is one.
     pretty_exceptions_enable=False,
 )
-for group in (serving, material, authoring, planning, results, review):
+for group in (serving, material, planning, results, review):
     app.add_typer(group.commands)
     for command in group.commands.registered_commands:
         # Otherwise the list of commands cuts each description short.

@@ -18,13 +18,7 @@ from bot.store.tasks import Digest, Job, JobKind, Route
 _CHOICES = {"now": "now", "daily": "daily 09:00", "weekly": "weekly mon 09:00", "off": "off"}
 # No schedule waits longer, so a later time was set while the clock was wrong.
 _LONGEST_WAIT = 8 * 24 * 3600
-_CHANGES = {
-    CORRECT_KEY: "digest_key",
-    EXCLUDE: "digest_exclude",
-    INCLUDE: "digest_include",
-    ACCEPT: "digest_accept",
-    UNDO_ACCEPT: "digest_undo_accept",
-}
+_CHANGES = (CORRECT_KEY, EXCLUDE, INCLUDE, ACCEPT, UNDO_ACCEPT)
 
 
 async def start_daily(context: Context, researcher: Researcher) -> None:
@@ -141,7 +135,7 @@ def _news(digest: Digest, state: StudyState, tally: Tally, entries: list[AuditEn
     earlier = tally.scored - tally.scored_since
     before = digest.seen_scored.get(state.name, earlier)
     done = {entry.action for entry in entries if entry.study == state.name}
-    changes = [say(key) for action, key in _CHANGES.items() if action in done]
+    changes = [say("digest_" + action.replace(" ", "_")) for action in _CHANGES if action in done]
     # Erasing leaves no action in the log, and nor does a rule that leaves a reader out.
     if earlier != before or (earlier and changes):
         recount = say("digest_recount", before=before, now=earlier)

@@ -17,6 +17,7 @@ from bot.research.context import Context, Request
 from bot.research.deletions import SAVEABLE
 from bot.research.status import status_messages
 from bot.research.wording import messages, say
+from bot.runtime.channel import run_together
 from bot.runtime.engine import Engine, Transaction
 from bot.runtime.incidents import Incidents, log
 from bot.store import studies, tasks
@@ -86,9 +87,7 @@ async def keep_working(engine: Engine, database: Path, incidents: Incidents) -> 
                 incidents.note(f"Could not finish a report yet: {error}")
                 await asyncio.sleep(5)
 
-    async with asyncio.TaskGroup() as queues:
-        for queue in QUEUES:
-            queues.create_task(work_through(queue))
+    await run_together(*map(work_through, QUEUES))
 
 
 async def _do_next(engine: Engine, queue: set[JobKind], database: Path, incidents: Incidents) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from analysis.data.review import is_review_table, with_verdicts, write_table
 from analysis.findings.findings import Findings
+from analysis.prose.alerts import pilot_brief
 from bot import verbs
 from bot.conversation.cards import paragraphs
 from bot.conversation.events import UNADDRESSED
@@ -13,6 +14,7 @@ from bot.conversation.outgoing import Attachment, Message, Priority
 from bot.conversation.world import Phase
 from bot.research import racing
 from bot.research.jobs import Outcome, WorkOrder, file_message, saying, zipped
+from bot.research.summaries import summary
 from bot.research.wording import messages, refusal, say
 from bot.results.tables import dataset, latest_pilot
 from bot.store.extract import NO_SCORES, extract
@@ -25,7 +27,6 @@ def _report(order: WorkOrder, _: Path) -> Outcome:
     # No other job need wait for the plotting libraries.
     from analysis.figures.charts import scores_chart
     from analysis.figures.pictures import render
-    from bot.research.summaries import summary
 
     job = order.job
     is_digest = job.task is JobKind.DIGEST
@@ -51,8 +52,6 @@ def _look(order: WorkOrder, _: Path) -> Outcome:
 
 
 def _pilot(order: WorkOrder, _: Path) -> Outcome:
-    from analysis.prose.alerts import pilot_brief
-
     rows = extract(order.database, order.job.study, NO_SCORES)
     next_step = say("pilot_next") if rows.state.phase is Phase.DRAFT else ""
     text = paragraphs(*pilot_brief(latest_pilot(rows)), next_step)
@@ -88,23 +87,20 @@ def _review(order: WorkOrder, folder: Path) -> Outcome:
     return saying(say("review_table"), file_message(file.name, file.read_bytes()))
 
 
-def take_verdicts(order: WorkOrder, verdicts: dict[str, bool]) -> Outcome:
-    """A reply names neither its study nor its model, so the last request does."""
+def take_review(order: WorkOrder, file: Path, verdicts: dict[str, bool]) -> Outcome | None:
+    """A review's table, or a model's reply with these `verdicts`. None if the file is neither."""
+    (chat,) = order.job.chats
+    if not verdicts:
+        return saying(str(verbs.review(order.database, file, chat=chat))) if is_review_table(file) else None
+    # A reply names neither its study nor its model, so the last request does.
     with snapshot(order.database) as db:
         asked = db.execute(LAST_ASKED_MODEL).fetchone()
     if asked is None:
         raise refusal("review_model_name")
     study, model = asked
     table = with_verdicts(verbs.review_table(order.database, study), verdicts, model)
-    done = verbs.review(order.database, table, chat=order.job.chats[0])
+    done = verbs.review(order.database, table, chat=chat)
     return saying(paragraphs(str(done), say("review_more_replies", model=model) if done.waiting else ""))
-
-
-def take_review_table(order: WorkOrder, file: Path) -> Outcome | None:
-    """None if the file is no such table."""
-    if not is_review_table(file):
-        return None
-    return saying(str(verbs.review(order.database, file, chat=order.job.chats[0])))
 
 
 TASKS = {

@@ -30,14 +30,12 @@ def _upload(order: WorkOrder, folder: Path) -> Outcome:
     (file := folder / to_file_name(stem + name.suffix.lower())).write_bytes(order.upload)
     # Only a likely table is read twice.
     is_likely = "review" in stem.lower() or b"model_accepts" in order.upload[:1000]
-    if file.suffix in (".csv", ".xlsx") and is_likely:
-        from bot.research.reporting import take_review_table
+    verdicts = verdicts_in(decode(order.upload, file.name).text) if file.suffix in REPLY_SUFFIXES else {}
+    if verdicts or (is_likely and file.suffix in (".csv", ".xlsx")):
+        from bot.research.reporting import take_review
 
-        return take_review_table(order, file) or authoring.take_upload(order, upload, file)
-    if file.suffix in REPLY_SUFFIXES and (verdicts := verdicts_in(decode(order.upload, file.name).text)):
-        from bot.research.reporting import take_verdicts
-
-        return take_verdicts(order, verdicts)
+        if outcome := take_review(order, file, verdicts):
+            return outcome
     return authoring.take_upload(order, upload, file)
 
 

@@ -96,7 +96,7 @@ def pair_record(pair: PairDifference) -> Record:
         | _ends("new_texts_", pair.new_texts_interval)
     )
     if test := pair.no_worse:
-        record |= {"no_worse": test.shown, "p_no_worse": test.p, "no_worse_withheld": test.withheld}
+        record |= {"no_worse": pair.is_no_worse, "p_no_worse": test.p, "no_worse_withheld": test.withheld}
     return record
 
 

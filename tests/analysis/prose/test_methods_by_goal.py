@@ -12,7 +12,7 @@ SENTENCES = {
     "all pairs": "Holm's correction over all pairs of systems at α = 0.05",
     "steps": "Holm's correction over adjacent steps and the first against the last",
     "baseline": "the comparisons of each system with the baseline, a,",
-    "weight": "The baseline was given 1.4 times the readers",
+    "weight": "The baseline is given 1.4 times the readers",
     "margin": "rejected a deficit of 5 percentage points at α = 0.025",
     "over texts": "in that model, and in a paired t-test over the texts, adjusted for readers' ability",
     "completing": "then to the text nearest to being read in every system",

@@ -171,7 +171,7 @@ async def test_a_change_to_earlier_results_is_news_once(lab):
 
     await lab.upload(with_question(STUDY, "q1", key=1))
     await lab.tap("Yes, replace it")
-    assert say("digest_key") in await next_digest()
+    assert say("digest_key_correction") in await next_digest()
     await lab.send("/exclude ann cheated")
     assert say("digest_exclude") in await next_digest()
     await lab.send("/include ann did not")
