@@ -24,7 +24,7 @@ from bot.results.review import ReviewSession
 from bot.store.extract import NO_SCORES, extract
 from content.loading import require_study
 from content.model.race import ROUNDS
-from content.model.study import NO_TEXT, Study
+from content.model.study import Study
 from content.problems import Refusal
 from content.questions.review import Judgement, Review
 from content.text.phrases import counted
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from analysis.results import Results
-
-_USUAL_QUALITY = 0.7
 
 
 @dataclass(frozen=True)
@@ -144,7 +142,7 @@ def simulate(
     """
     from analysis.findings.findings import Findings
     from analysis.planning.drafts import with_goal, with_minutes
-    from analysis.planning.reader_model import forecast_qualities
+    from analysis.planning.reader_model import chosen_qualities, forecast_qualities
     from analysis.results import Results
     from bot.results.simulation import Simulation
 
@@ -155,7 +153,7 @@ def simulate(
     study = study if isinstance(study, Study) else require_study(Path(study))
     study = with_minutes(with_goal(study, "", claim=claim), minutes)
     forecast = forecast_qualities(study)
-    qualities = _qualities(study, {**forecast, **(quality or {})})
+    qualities = chosen_qualities(study, {**forecast, **(quality or {})})
     simulation = Simulation(study, qualities, dropout, seed, readers)
     with TemporaryDirectory(prefix="matura-") as folder, ThreadPoolExecutor() as threads:
 
@@ -183,15 +181,3 @@ def simulate(
     if export_to is not None:
         write_export(dataset, Path(export_to))
     return Results(dataset)
-
-
-def _qualities(study: Study, given: Mapping[str, float]) -> dict[str, float]:
-    from analysis.planning.reader_model import guessed_gaps
-
-    qualities = {system: given.get(system, _USUAL_QUALITY) for system in study.systems}
-    if not study.question_kind.has_options and study.settings.no_text_readers:
-        qualities[NO_TEXT] = given.get(NO_TEXT, guessed_gaps(qualities))
-    for system in given:
-        if system not in qualities:
-            raise Refusal(f'--quality "{system}" names no system. Use one of: {", ".join(qualities)}.')
-    return qualities

@@ -1,25 +1,30 @@
-"""A study's archive: its four tables, their codebook, and all that is needed to analyse or run it again."""
+"""A study's archive, written and read back: its tables, their codebook, and all it takes to run it again."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from functools import cached_property
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
-from typing import Literal
+from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
-from pydantic import ConfigDict
+from pydantic import ConfigDict, ValidationError
 
-from analysis.data import codebook
+from analysis.data import codebook, scoring
 from analysis.data.dataset import Correction, Dataset, Opening, Standing
+from analysis.data.grading import unreviewed
+from analysis.data.long_table import converted
+from analysis.formatting.names import listed
 from content.frozen import Frozen
 from content.model.race import Look
 from content.model.settings import Completion
-from content.model.study import Study
+from content.model.study import Cell, Study
 from content.problems import Refusal
+from content.tables.files import InputFile, folder_files, zip_entries
+from content.tables.reader import MAX_BYTES, MAX_ROWS, TableSpec, find_table, raw_tables_in
 from content.writing.formulas import escape_formula, is_formula
 from content.writing.replacing import replacing
 
@@ -27,6 +32,8 @@ _EVERY_FILE = (
     "UTF-8. Text that a spreadsheet would run as a formula (it starts with =, +, - or @, and is no number) "
     'has an apostrophe put before it. In R: read.csv(file, fileEncoding = "UTF-8-BOM", na.strings = "").'
 )
+_OF_A_SITTING = ["sitting", "participant", *scoring.CELL, "kind"]
+_ALONE = "make the export again, or move answers.csv to another folder to analyse it alone"
 README, STUDY_ZIP, MANIFEST = "README.md", "matura-study.zip", "matura-export.json"
 # What the report is made from, but for times and wordings, which a spreadsheet may round or respell.
 _CHECKED = {
@@ -191,3 +198,91 @@ def _require_replaceable(path: Path, frame: pd.DataFrame) -> None:
 
 def _fixed(columns: Iterable[str]) -> list[str]:
     return [name for name in columns if not codebook.extra_meaning(name) and name not in codebook.GAPS]
+
+
+def export_at(path: Path, study: Study | None) -> Dataset | Path:
+    """The export in this folder or zip, or around this answers.csv. If there is none, the table to read."""
+    if path.suffix.lower() == ".zip" and path.is_file():
+        return _read_export(zip_entries(InputFile.at(path), MAX_BYTES), study)
+    if path.suffix.lower() == ".db":
+        raise Refusal(f"{path.name} is a database, not a table. Run: matura report --db {path}")
+    table = path / "answers.csv" if path.is_dir() else path
+    if table.name.lower() == "answers.csv" and table.with_name(MANIFEST).is_file():
+        return _read_export(folder_files(table.parent, ()), study)
+    return table
+
+
+def _read_export(inputs: Sequence[InputFile], study: Study | None) -> Dataset:
+    """`study` takes the place of the export's own."""
+    manifest = _read_manifest(_named(MANIFEST, inputs))
+    tables = {name: _read(name, _named(f"{name}.csv", inputs)) for name in codebook.TABLES}
+    if edited := list(_edited(tables, manifest)):
+        raise Refusal(
+            f"{listed(edited)} changed after the export, by hand or in a spreadsheet, which may turn an id "
+            f"such as 007 into 7. To leave out a reader or a question, use /exclude. Then {_ALONE}."
+        )
+    answers = tables["answers"]
+    # Matura 0.2 did not write these columns.
+    if "unreviewed" not in answers:
+        answers["unreviewed"] = unreviewed(answers)
+        if "key" in answers:
+            answers["judged_by"] = ""
+    # A spreadsheet respells a name such as 007, and drops a score's last digits.
+    for rows in tables.values():
+        rows["study"] = pd.Series(manifest.name, index=rows.index, dtype="str")
+    tables["sittings"] = scoring.rescored(tables["sittings"], answers)
+    parts: dict[str, Any] = {name: getattr(manifest, name) for name in CARRIED} | tables
+    if study and manifest.study and _material(study) != _material(manifest.study):
+        note = "This is not the study's own report: --study differs from the study in the export."
+        parts["notes"] = (*manifest.notes, note)
+    erased = {Cell(*row[:3]): row[3] for row in manifest.erased}
+    return Dataset(**parts, erased=erased, study=study or manifest.study)
+
+
+def _named(name: str, inputs: Sequence[InputFile]) -> InputFile:
+    """From whichever folder of a zip holds it."""
+    found = [file for file in inputs if file.path.name.lower() == name]
+    if len(found) > 1:
+        raise Refusal(f"The zip holds {name} twice; unpack it, and name one export's folder.")
+    if not found:
+        raise Refusal(f"There is no {name}, so this is damaged or no export; {_ALONE}.")
+    return found[0]
+
+
+def _read_manifest(file: InputFile) -> Manifest:
+    try:
+        return Manifest.model_validate_json(file.read(MAX_BYTES).removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join([*map(str, fault["loc"][:1]), fault["msg"]])
+        raise Refusal(
+            f"{file.name}: is damaged, or comes from a later Matura ({cause}); "
+            "make the export again, or upgrade Matura"
+        ) from None
+
+
+def _read(name: str, file: InputFile) -> pd.DataFrame:
+    raws = raw_tables_in(file, MAX_BYTES)
+    known = (*codebook.TABLES[name], *(codebook.GAPS if name == "answers" else ()))
+    spec = TableSpec(tuple(column for column in codebook.TABLES[name] if column != "unreviewed"), known)
+    table = find_table(raws, spec, MAX_ROWS)
+    if extras := tuple(filter(codebook.extra_meaning, table.ignored)) if name == "participants" else ():
+        table = find_table(raws, replace(spec, optional=extras), MAX_ROWS)
+    return converted(table).filter([*known, *extras]).reset_index(drop=True)
+
+
+def _edited(tables: Mapping[str, pd.DataFrame], manifest: Manifest) -> Iterator[str]:
+    sittings = set(tables["sittings"][_OF_A_SITTING].itertuples(index=False, name=None))
+    intact = {
+        name: fingerprint(name, rows) == manifest.fingerprints.get(name) for name, rows in tables.items()
+    }
+    for name, rows in tables.items():
+        # Only the fingerprint of sittings.csv covers who read what.
+        if intact["sittings"] and name in ("answers", "ratings"):
+            intact[name] &= sittings.issuperset(rows[_OF_A_SITTING].drop_duplicates().itertuples(index=False))
+        if not intact[name]:
+            yield f"{name}.csv"
+
+
+def _material(study: Study) -> dict[str, object]:
+    return shared(study).model_dump(exclude={"whole_digest", "metrics", "record"})

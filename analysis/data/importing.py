@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.data import long_table
 from analysis.data.dataset import Dataset
-from analysis.data.export_reading import export_at
+from analysis.data.export import export_at
 from analysis.data.long_table import SCALES, WHO, RatingRange, Table, ratings_in, raw_tables_of
 from analysis.data.responses import dataset_from_responses, require_texts
 from analysis.data.survey import read_survey

@@ -63,7 +63,7 @@ class Findings:
             baseline=asked.baseline,
             margin=asked.margin,
             order=dataset.study.settings.order if dataset.study else (),
-            reference=self.reference,
+            reference=self.dataset.reference_system,
             anytime=anytime,
             running=standing is Standing.RUNNING,
             planned_sittings=dataset.planned_sittings,
@@ -162,10 +162,6 @@ class Findings:
             or (self.sittings["left_out"] == "researcher").any()
             or ((answers["excluded"] == 1) | (answers["correct"] != answers["first_correct"])).any()
         )
-
-    @property
-    def reference(self) -> str:
-        return self.dataset.reference_system
 
     @cached_property
     def sittings(self) -> pd.DataFrame:

@@ -45,7 +45,7 @@ def agreements(findings: Findings) -> list[Agreement]:
     if not study or not study.metrics:
         return []
     sittings = findings.primary.scores
-    sittings = sittings[sittings["system"] != findings.reference]
+    sittings = sittings[sittings["system"] != findings.rules.reference]
     cells = sittings.groupby(scoring.CELL)["score"].mean().reset_index(name="readers")
     rows = pd.DataFrame(row.model_dump() for row in study.metrics)
     return [

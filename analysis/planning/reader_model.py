@@ -22,6 +22,8 @@ from content.questions.kinds import CHOICES, GAP_FILLING
 from content.questions.multiple_choice import MultipleChoice
 from content.questions.question import Question, Response
 
+_USUAL_QUALITY = 0.7
+
 
 @dataclass(frozen=True)
 class Spread:
@@ -91,6 +93,16 @@ def forecast_qualities(study: Study) -> dict[str, float]:
         if asked := scored_questions(study, cell):
             shares[cell.system].append(fmean(_misleading(one, cell) is not None for one in asked))
     return {system: RIGHT_IF_SOUND - (2 * RIGHT_IF_SOUND - 1) * fmean(own) for system, own in shares.items()}
+
+
+def chosen_qualities(study: Study, given: Mapping[str, float]) -> dict[str, float]:
+    qualities = {system: given.get(system, _USUAL_QUALITY) for system in study.systems}
+    if not study.question_kind.has_options and study.settings.no_text_readers:
+        qualities[NO_TEXT] = given.get(NO_TEXT, guessed_gaps(qualities))
+    for system in given:
+        if system not in qualities:
+            raise Refusal(f'--quality "{system}" names no system. Use one of: {", ".join(qualities)}.')
+    return qualities
 
 
 def made_up_qualities(study: Study) -> dict[str, float]:

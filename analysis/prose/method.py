@@ -59,7 +59,7 @@ def methods(findings: Findings) -> str:
 def _design(findings: Findings) -> Iterator[str]:
     sittings = findings.sittings[findings.compared]
     readers, read = headcount(sittings, "reader"), set(sittings["system"].unique())
-    reference = findings.reference if findings.reference in read and len(read) > 1 else ""
+    reference = findings.rules.reference if findings.rules.reference in read and len(read) > 1 else ""
     systems = [system for system in findings.systems if system in read and system != reference]
     texts = counted(len(sittings[scoring.TEXT].drop_duplicates()), "text")
     kind = findings.dataset.question_kind
@@ -298,7 +298,7 @@ def _family(findings: Findings) -> Iterator[str]:
 def _race(findings: Findings, race: RaceHistory) -> Iterator[str]:
     if not race.decides:
         yield RACE_RULES
-    if findings.reference in findings.systems:
+    if findings.rules.reference in findings.systems:
         yield f"The reference did not compete, and was read in the first {OPENING_ROUNDS} rounds only."
     if fates := [f"{isolated(system)} ({fate})" for system, fate in race.exaggerated.items()]:
         yield f"The scores of {listed(fates, 20)} are not corrected for that selection."

@@ -37,7 +37,7 @@ def _lines(findings: Findings, primary: SystemScore) -> Iterator[str]:
     only_rated = rated and not primary.sittings
     size = say("system_unscored") if only_rated else say("n_sittings", count=primary.sittings)
     name = isolated(system)
-    if system == findings.reference:
+    if system == findings.rules.reference:
         name = say("system_reference", system=name)
     yield f"• {name}: {' · '.join(filter(None, [score, size, findings.decision.fates.get(system)]))}"
     if interval := _interval(answers):

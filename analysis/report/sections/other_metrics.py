@@ -56,8 +56,8 @@ def _agreement_table(findings: Findings, found: list[Agreement]) -> ReportTable:
         "texts. By text compares translations of the same text; few readers a translation pull it towards "
         "0. The pairs are those that the verdict compared."
     )
-    if findings.reference:
-        note += f" The reference, {named(findings.reference)}, is left out."
+    if findings.rules.reference:
+        note += f" The reference, {named(findings.rules.reference)}, is left out."
     return ReportTable("metric-agreement", "How well each metric agrees with readers", data, columns, note)
 
 
@@ -72,11 +72,11 @@ def _opposite_table(findings: Findings, found: list[Agreement]) -> ReportTable:
 
 def _bleu_and_chrf(findings: Findings) -> Iterator[Block]:
     study, measure = findings.dataset.study, findings.primary
-    if not study or not findings.reference:
+    if not study or not findings.rules.reference:
         return
     records, scores, signatures = [], [], []
     for language, part in measure.scores.groupby("language"):
-        if found := metrics(study, findings.reference, str(language), set(part["text"].unique())):
+        if found := metrics(study, findings.rules.reference, str(language), set(part["text"].unique())):
             signatures.append(found.signature)
             shared = part[part["text"].isin(found.texts)]
             decision = measure.decision if len(shared) == len(measure.scores) else findings.scores_of(shared)
@@ -99,7 +99,7 @@ def _bleu_and_chrf(findings: Findings) -> Iterator[Block]:
             numbers("chrF", data["chrf"]),
             counts("Texts", data["texts"]),
         ],
-        f"BLEU and chrF measure how much wording a system shares with {named(findings.reference)}, so they "
-        "need not rank systems as readers do. All are on the texts that were read and that every system "
-        f"translated, each as one segment. sacreBLEU: {'. '.join(dict.fromkeys(signatures))}.",
+        f"BLEU and chrF measure how much wording a system shares with {named(findings.rules.reference)}, "
+        "so they need not rank systems as readers do. All are on the texts that were read and that every "
+        f"system translated, each as one segment. sacreBLEU: {'. '.join(dict.fromkeys(signatures))}.",
     )
