@@ -40,10 +40,6 @@ def counts(heading: str, values: Iterable[float], shares: Iterable[float] = ()) 
     return ReportColumn(heading, tuple(number(value, 0) for value in values), tuple(details))
 
 
-def percents(heading: str, values: Iterable[float], digits: int) -> ReportColumn:
-    return numbers(heading, values, lambda value: percent(value, digits))
-
-
 def shares_of(heading: str, values: Iterable[float], sizes: Iterable[int]) -> ReportColumn:
     details = (f"of {size:,}" if size else "" for size in sizes)
     return ReportColumn(heading, tuple(map(percent, values)), tuple(details))

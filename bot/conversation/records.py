@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from bot.conversation.events import Address
 from content.allocation.occupancy import Reservation, Task
@@ -70,8 +70,16 @@ class Cut(StrEnum):
     STOP = "stop"
 
 
+class Record:
+    def altered(self, **changes: object) -> Self:
+        """A quick `dataclasses.replace`, with no check of names, for the copies that every answer makes."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
+
+
 @dataclass(frozen=True)
-class Sitting:
+class Sitting(Record):
     cell: Cell
     task: Task
     questions: tuple[ShuffledQuestion, ...]
@@ -145,7 +153,7 @@ class Consent(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class Enrolment(Record):
     """One person in one round of one study."""
 
     id: int
@@ -238,8 +246,8 @@ class Prompt(NamedTuple):
     number: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Card:
+@dataclass(frozen=True)
+class Card(Record):
     """The live card and its stopwatch, which runs from `since` and stands still while that is None."""
 
     token: str
@@ -266,8 +274,8 @@ class Card:
         return self.spent + (0 if self.since is None else max(0, now - self.since))
 
 
-@dataclass(frozen=True, slots=True)
-class Person:
+@dataclass(frozen=True)
+class Person(Record):
     address: Address
     language: str = ""
     app_language: str = ""

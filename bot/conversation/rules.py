@@ -126,11 +126,10 @@ def _limit_passed(turn: Turn) -> Alarm | None:
 def _arrived(turn: Turn, card: Card, at: float, message_id: int | None) -> Card:
     """A copy of the live card is in the chat, so its stopwatch runs."""
     if card.since is None and card.first_shown is None:
-        turn.enrolment = replace(turn.enrolment, waited=turn.enrolment.waited + max(0, at - card.issued))
+        turn.enrolment = turn.enrolment.altered(waited=turn.enrolment.waited + max(0, at - card.issued))
     message_id = message_id or card.message_id
     is_new_copy = card.first_shown is None or message_id != card.message_id
-    turn.card = card = replace(
-        card,
+    turn.card = card = card.altered(
         since=at if card.since is None else card.since,
         first_shown=at if card.first_shown is None else card.first_shown,
         shown=at if is_new_copy else card.shown,

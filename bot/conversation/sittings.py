@@ -107,7 +107,7 @@ def page_read(sitting: Sitting, seconds: float) -> Sitting:
 def with_answer(sitting: Sitting, answer: Answer) -> Sitting:
     answers = (*sitting.answers, answer)
     done = len(answers) == len(sitting.questions)
-    return _going_on(replace(sitting, answers=answers), answer.seconds or 0, done=done)
+    return _going_on(sitting.altered(answers=answers), answer.seconds or 0, done=done)
 
 
 def with_rating(sitting: Sitting, rating: Rating) -> Sitting:
@@ -140,7 +140,7 @@ def interrupted(sitting: Sitting, study: Study, seconds: float, cut: Cut) -> Sit
 
 def _charged(sitting: Sitting, seconds: float, *, reading: bool = False) -> Sitting:
     total = min(sitting.limit, sitting.seconds + seconds)
-    return replace(sitting, seconds=total, reading_seconds=total if reading else sitting.reading_seconds)
+    return sitting.altered(seconds=total, reading_seconds=total if reading else sitting.reading_seconds)
 
 
 def _going_on(sitting: Sitting, seconds: float, *, reading: bool = False, done: bool = False) -> Sitting:

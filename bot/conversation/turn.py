@@ -41,7 +41,7 @@ class Turn:
 
     @enrolment.setter
     def enrolment(self, enrolment: Enrolment) -> None:
-        self.person = replace(self.person, enrolments=(*self.person.enrolments[:-1], enrolment))
+        self.person = self.person.altered(enrolments=(*self.person.enrolments[:-1], enrolment))
 
     @property
     def sitting(self) -> Sitting:
@@ -54,7 +54,7 @@ class Turn:
         if ends:
             sitting = replace(sitting, too_fast=is_too_fast(sitting, self.enrolment, self.study))
         rated = sitting.ratings != old.ratings
-        enrolment = replace(self.enrolment, sittings=(*self.enrolment.sittings[:-1], sitting))
+        enrolment = self.enrolment.altered(sittings=(*self.enrolment.sittings[:-1], sitting))
         self.enrolment = judged(enrolment, self.state) if ends or rated else enrolment
 
     @property
@@ -63,7 +63,7 @@ class Turn:
 
     @card.setter
     def card(self, card: Card | None) -> None:
-        self.person = replace(self.person, card=card)
+        self.person = self.person.altered(card=card)
 
     @property
     def state(self) -> StudyState:

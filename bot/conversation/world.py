@@ -134,9 +134,8 @@ class World:
     @property
     def min_answer_seconds(self) -> float:
         """For buttons that belong to no study. Scripted readers of any study may tap them at once."""
-        return min(
-            [DEFAULT_SECONDS, *(state.study.settings.min_answer_seconds for state in self.studies.values())]
-        )
+        least = (state.study.settings.min_answer_seconds for state in self.studies.values())
+        return min([DEFAULT_SECONDS, *least])
 
     def allocator(self, state: StudyState, round: int | None = None) -> Allocator:
         """For this round, or else for the one that a newcomer would join."""

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -35,12 +36,14 @@ _SITTING = f"""INSERT INTO sittings
     VALUES (:enrolment, :number, :text, :language, :system, :task, :questions, :limit, :ended, {_PARAMETERS})
     ON CONFLICT DO UPDATE SET ended = coalesce(ended, :ended), ({_PROGRESS}) = ({_PARAMETERS})"""
 _ADAPTER = TypeAdapter(Enrolment)
+_cached_json = lru_cache(maxsize=1024)(json.dumps)
 
 
 async def save(db: Database, changes: Iterable[tuple[Enrolment | None, Enrolment, str]], now: float) -> None:
     """Each change is an enrolment as stored and as it is now. A new one needs its person's address too."""
     consents = []
     enrolments = []
+    waits = []
     sittings = []
     answers = []
     ratings = []
@@ -49,7 +52,12 @@ async def save(db: Database, changes: Iterable[tuple[Enrolment | None, Enrolment
             continue
         if new.consent and not (old and old.consent):
             consents.append([new.consent.wording])
-        enrolments.append(_enrolment_row(new, address))
+        # Most changes are to a sitting and the time waited, and a whole row is slow to write.
+        alike = old and old.altered(waited=new.waited, sittings=new.sittings) == new
+        if old and alike and old.reservation == new.reservation:
+            waits.append((new.waited, new.id))
+        else:
+            enrolments.append(_enrolment_row(new, address))
         for number, (sitting, was) in enumerate(zip_longest(new.sittings, old.sittings if old else ())):
             # The sittings of a reader who is left out depend on more than themselves.
             if old and was is sitting and not (old.left_out or new.left_out):
@@ -61,6 +69,7 @@ async def save(db: Database, changes: Iterable[tuple[Enrolment | None, Enrolment
                 ratings.append((new.id, number, place, *sitting.ratings[place]))
     await db.run_many("INSERT OR IGNORE INTO consents (wording) VALUES (?)", consents)
     await db.run_many(_ENROLMENT, enrolments)
+    await db.run_many("UPDATE enrolments SET waited = ? WHERE id = ?", waits)
     await db.run_many(_SITTING, sittings)
     await db.run_many("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", answers)
     await db.run_many("INSERT INTO ratings VALUES (?, ?, ?, ?, ?, ?)", ratings)
@@ -86,7 +95,7 @@ def _sitting_row(enrolment: Enrolment, number: int, now: float) -> dict[str, obj
         vars(sitting) | sitting.cell._asdict(),
         enrolment=enrolment.id,
         number=number,
-        questions=json.dumps(sitting.questions),
+        questions=_cached_json(sitting.questions),
         scales=" ".join(sitting.scales),
         ended=None if sitting.running else now,
         holds_cell=enrolment.holds_cell(sitting),

@@ -82,11 +82,10 @@ class Guard:
 
     def _came_from_journal(self, page: bytes) -> bool:
         """As it does in a checkpoint. A current frame has the salt of the journal's header."""
-        journal = self._journal.read_bytes()
-        start = journal.find(page)
-        while start > 0 and journal[start - 16 : start - 8] != journal[16:24]:
-            start = journal.find(page, start + 1)
-        return start > 0
+        with self._journal.open("rb", buffering=2**16) as journal:
+            salt = journal.read(32)[16:24]
+            frames = iter(lambda: journal.read(24 + self._page_size), b"")
+            return any(frame[8:16] == salt and frame[24:] == page for frame in frames)
 
 
 def _is_at(file: os.stat_result, name: Path) -> bool:

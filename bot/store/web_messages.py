@@ -33,9 +33,8 @@ async def delete(db: Database, messages: Sequence[tuple[str, int]]) -> None:
 
 
 async def file(db: Database, address: str, id: int) -> bytes | None:
-    content: bytes | None = await db.value(
-        "SELECT file FROM web_messages WHERE address = ? AND id = ?", address, id
-    )
+    sql = "SELECT file FROM web_messages WHERE address = ? AND id = ?"
+    content: bytes | None = await db.value(sql, address, id)
     return content
 
 

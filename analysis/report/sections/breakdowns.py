@@ -12,7 +12,7 @@ from analysis.findings.findings import Findings
 from analysis.findings.matura_tables import tables_of
 from analysis.formatting.numbers import duration, percent
 from analysis.report.blocks import Block, Paragraph, ReportTable, TableName
-from analysis.report.tables import Parts, counts, labels, numbers, percents, subgroup_table
+from analysis.report.tables import Parts, counts, labels, numbers, subgroup_table
 from content.model.settings import Proficiency
 
 # The Matura paper's own cells had about this many sittings.
@@ -33,7 +33,7 @@ def by_text(findings: Findings) -> Iterator[Block]:
         "language is not good enough”. Averages weight each translation by its sittings, and are not "
         "adjusted: a system that was read on easy texts looks better here than in the verdict."
     )
-    columns = [names, *(percents(system, scores[system], 2) for system in tables.scores.columns)]
+    columns = [names, *(numbers(one, scores[one], lambda x: percent(x, 2)) for one in tables.scores.columns)]
     yield ReportTable("matura-table-1", "Table I: the Matura score", scores, columns, note, bold, on_page)
     columns = [names, *(counts(system, sittings[system]) for system in tables.sittings.columns)]
     yield ReportTable("matura-table-2", "Table II: sittings", sittings, columns, "", bold, on_page)
@@ -125,13 +125,14 @@ def _outcomes(findings: Findings) -> Iterator[ReportTable]:
     if len(given := [outcome for outcome in outcomes if tally[outcome].any()]) < 3:
         return
     answers = tally.sum(axis="columns")
+    shares = {name.replace("_", " ").capitalize(): tally[name] / answers for name in given}
     yield ReportTable(
         "answer-outcomes",
         "How the answers split",
         tally.assign(answers=answers).reset_index(),
         [
             labels("System", tally.index),
-            *(percents(name.replace("_", " ").capitalize(), tally[name] / answers, 1) for name in given),
+            *(numbers(name, shares[name], lambda share: percent(share, 1)) for name in shares),
             counts("Answers", answers),
         ],
         "“Unclear” blames the translation, and “skills” the reader's own command of the language. "

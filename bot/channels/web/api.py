@@ -16,12 +16,12 @@ from pydantic import BaseModel, Field
 
 from bot.channels.web.batching import Batcher
 from bot.channels.web.browsers import Browsers, is_invitation, languages_in, path_of
-from bot.channels.web.chats import CHANNEL, Chats, Json, WebChat
+from bot.channels.web.chats import Chats, Json, WebChat
 from bot.channels.web.server import Server, json_reply, not_found, reply, static
 from bot.channels.web.views import GREETING, Cursor, Viewer, checksum
 from bot.conversation.events import Address, Command, Delivered, Event, Observed, Tapped, Typed, Upload
 from bot.conversation.joining import JOIN
-from bot.conversation.records import Person, Step
+from bot.conversation.records import Step
 from bot.conversation.world import World
 
 LARGEST_REQUEST = 16 * 1024
@@ -63,9 +63,6 @@ class Fields(BaseModel):
     translated: bool = False
 
 
-_NO_FIELDS = Fields()
-
-
 class RequestError(Exception):
     """Its argument is a key of `_REFUSALS`."""
 
@@ -96,7 +93,7 @@ class Api:
         return await self._file(request, name) if kind == "files" else not_found()
 
     async def _post(self, request: web.BaseRequest, name: str) -> web.Response:
-        address, fields = self._browsers.chat_of(request), _NO_FIELDS
+        address, fields = self._browsers.chat_of(request), Fields()
         try:
             if not self._browsers.is_from_our_page(request):
                 raise RequestError("forbidden")
@@ -113,7 +110,7 @@ class Api:
         except RequestError as refused:
             error = refused.args[0]
             status, key = _REFUSALS[error]
-            text = self._viewer(request, self._at_hand(address), fields).say(key)
+            text = self._viewer(request, self._chats.at_hand(address), fields).say(key)
             return json_reply({"error": error, "text": text}, status, _BUSY if error == "busy" else {})
 
     async def _hello(self, request: web.BaseRequest, address: Address | None, fields: Fields) -> web.Response:
@@ -122,7 +119,7 @@ class Api:
         used = "other_id" if viewer.has_other_id else "yes" if viewer.is_used else ""
         if used:
             # The next person gets their browser's language, not the last reader's choice.
-            viewer.chat = self._at_hand(None)
+            viewer.chat = self._chats.at_hand(None)
         return json_reply({"page": viewer.page(), "chat": _name_of(address), "used": used}, headers=headers)
 
     async def _new_reader(self, request: web.BaseRequest, address: Address, fields: Fields) -> web.Response:
@@ -139,10 +136,6 @@ class Api:
         address, headers = self._browsers.new_chat(request)
         self._chats.begin(address)
         return address, headers
-
-    def _at_hand(self, address: Address | None) -> WebChat:
-        """Enough to choose a language, without a wait for the database."""
-        return (address and self._chats.in_memory(address)) or WebChat(Person(Address(CHANNEL, "")))
 
     def _viewer(self, request: web.BaseRequest, chat: WebChat, fields: Fields) -> Viewer:
         languages = languages_in(request.headers.get("Accept-Language", "")[:200])

@@ -130,8 +130,9 @@ class Chats:
         self._count = max(self._count + 1, int(self._engine.clock.now() * 1e6))
         return self._count
 
-    def in_memory(self, address: Address) -> WebChat | None:
-        return self._chats.get(address)
+    def at_hand(self, address: Address | None) -> WebChat:
+        """Enough to choose a language, without a wait for the database."""
+        return (address and self._chats.get(address)) or WebChat(Person(Address(CHANNEL, "")))
 
     def begin(self, address: Address) -> None:
         """For a cookie that has just been made, of which the database can know nothing."""
@@ -221,9 +222,8 @@ class Chats:
                 chat.update(persons[address], self._researcher(address))
                 for entry in added.get(address, ()):
                     chat.add(entry)
-                if unseen := chat.unseen:
-                    self._start_clock_unless_shown(chat, unseen)
                 self._wake(address)
+            self._start_clocks_unless_shown([(one, card) for one in chats.values() if (card := one.unseen)])
 
         return publish
 
@@ -269,13 +269,14 @@ class Chats:
             chat.receipt = Delivered(chat.address, at, 0, unseen.body["card"], unseen.id)
             self.receipts.append(chat.receipt)
 
-    def _start_clock_unless_shown(self, chat: WebChat, card: Entry) -> None:
+    def _start_clocks_unless_shown(self, cards: list[tuple[WebChat, Entry]]) -> None:
         due = self._batcher.now() + UNSEEN_SECONDS
 
         def start() -> None:
-            latest = self._chats.get(chat.address, chat)
-            if (unseen := latest.unseen) and (unseen.id, unseen.body["card"]) == (card.id, card.body["card"]):
-                self.note_shown(latest, due)
+            for chat, card in cards:
+                latest = self._chats.get(chat.address, chat)
+                if (new := latest.unseen) and (new.id, new.body["card"]) == (card.id, card.body["card"]):
+                    self.note_shown(latest, due)
 
         asyncio.get_running_loop().call_later(UNSEEN_SECONDS, start)
 

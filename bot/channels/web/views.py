@@ -183,9 +183,9 @@ class Viewer:
         reset = new.page != cursor.page or had != cursor.messages or new.changed < cursor.changed
         moved = (new.live, cursor.live) if new.live != cursor.live else ()
         bodies = [
-            entry.body if entry is live or entry.researcher or not entry.body["card"] else _spent(entry.body)
-            for entry in entries
-            if reset or entry.changed > cursor.changed or entry.id in moved
+            one.body if one is live or one.researcher or not one.body["card"] else one.body | {"buttons": []}
+            for one in entries
+            if reset or one.changed > cursor.changed or one.id in moved
         ]
         if reset:
             bodies = sorted(unstored + (bodies if chat.researcher else _masked(bodies)), key=itemgetter("id"))
@@ -279,7 +279,3 @@ def _masked(bodies: list[Json]) -> list[Json]:
     """What was typed before the first text, such as a name, is not for the next person at this computer."""
     first = next((place for place, body in enumerate(bodies) if body["protected"]), len(bodies))
     return [body | {"text": "•••"} if body["mine"] else body for body in bodies[:first]] + bodies[first:]
-
-
-def _spent(body: Json) -> Json:
-    return body | {"buttons": []}

@@ -1,6 +1,7 @@
 """What holds after any order of taps, repeats, commands, outages and deadlines."""
 
 from collections import defaultdict
+from dataclasses import replace
 from random import Random
 
 from hypothesis import given
@@ -22,6 +23,17 @@ def sittings_of(hall):
         for number, sitting in enumerate(enrolment.sittings)
         if not enrolment.previewed
     }
+
+
+@given(halls(), seeds)
+def test_no_record_gains_a_field_that_its_class_lacks(hall, seed):
+    rng = Random(seed)
+    for _ in range(40):
+        wander(hall, rng)
+        for person in (phone.person for phone in hall.phones):
+            sittings = (sitting for one in person.enrolments for sitting in one.sittings)
+            for record in filter(None, (person, person.card, *person.enrolments, *sittings)):
+                assert vars(record) == vars(replace(record))
 
 
 @given(halls(), seeds)
