@@ -40,14 +40,14 @@ def next_timer(person: Person, world: World, among: Container[Alarm] = tuple(Ala
     if card is None or card.since is None or enrolment is None:
         return None
     waits = _waits(card, enrolment, world)
-    alarm = min((alarm for alarm in waits if alarm in among), key=waits.__getitem__, default=None)
+    alarm = min([alarm for alarm in waits if alarm in among], key=waits.__getitem__, default=None)
     return Timer(card.since + waits[alarm] - card.spent, alarm) if alarm else None
 
 
 def time_allowed(card: Card, enrolment: Enrolment, world: World) -> float | None:
     """What the card's stopwatch may reach before a limit ends it."""
     waits = _waits(card, enrolment, world)
-    return min((waits[alarm] for alarm in LIMITS if alarm in waits), default=None)
+    return min([waits[alarm] for alarm in LIMITS if alarm in waits], default=None)
 
 
 def seconds_held(person: Person, world: World, now: float) -> float:

@@ -52,9 +52,9 @@ async def save(db: Database, changes: Iterable[tuple[Enrolment | None, Enrolment
             continue
         if new.consent and not (old and old.consent):
             consents.append([new.consent.wording])
-        # Most changes are to a sitting and the time waited, and a whole row is slow to write.
-        alike = old and old.altered(waited=new.waited, sittings=new.sittings) == new
-        if old and alike and old.reservation == new.reservation:
+        # A whole row is slow to write, and during a sitting its only change is mostly the time waited.
+        going_on = old and old.in_sitting and new.in_sitting and old.sittings[:-1] == new.sittings[:-1]
+        if old and going_on and old.altered(waited=new.waited, sittings=new.sittings) == new:
             waits.append((new.waited, new.id))
         else:
             enrolments.append(_enrolment_row(new, address))
