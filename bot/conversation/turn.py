@@ -89,9 +89,8 @@ class Turn:
         return cards.content(prompt, self.enrolment, self.state, self.say)
 
     def speaking(self, catalogues: Catalogues) -> Catalogue:
-        return catalogues.pick(
-            self.person.language, self.person.app_language, channel=self.event.chat.channel
-        )
+        person = self.person
+        return catalogues.pick(person.language, person.app_language, channel=person.address.channel)
 
     def tell(
         self, text: str, buttons: Keyboard = (), *, code: str = "", protected: bool = False, study: str = ""

@@ -87,4 +87,6 @@ async def connect(path: Path, patience: float = 0.25) -> AsyncIterator[Database]
     """`patience` is how many seconds to wait while another process writes."""
     async with aiosqlite.connect(path, isolation_level=None, timeout=patience) as connection:
         await connection.executescript(f"{DURABLE} PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
+        # Each checkpoint holds up every tap, and most of the pages that it writes will soon change again.
+        await connection.execute_fetchall("PRAGMA wal_autocheckpoint = 4000")
         yield Database(connection, patience)

@@ -82,10 +82,10 @@ class Guard:
 
     def _came_from_journal(self, page: bytes) -> bool:
         """As it does in a checkpoint. A current frame has the salt of the journal's header."""
-        with self._journal.open("rb", buffering=2**16) as journal:
-            salt = journal.read(32)[16:24]
-            frames = iter(lambda: journal.read(24 + self._page_size), b"")
-            return any(frame[8:16] == salt and frame[24:] == page for frame in frames)
+        journal, size = self._open[self._journal], 24 + self._page_size
+        salt, latest_first = os.pread(journal, 8, 16), reversed(range(32, os.fstat(journal).st_size, size))
+        frames = (os.pread(journal, size, start) for start in latest_first)
+        return any(frame[8:16] == salt and frame[24:] == page for frame in frames)
 
 
 def _is_at(file: os.stat_result, name: Path) -> bool:

@@ -153,8 +153,7 @@ class Api:
         if name == "poll":
             return await self._poll(viewer, fields)
         toast = await self._act(request, name, viewer, fields)
-        view = await self._view(viewer, fields)
-        view["toast"] = toast
+        view = await self._view(viewer, fields) | {"toast": toast}
         if viewer.address != fields.link:
             view["address"] = viewer.address
         if viewer.chat.researcher is not None and fields.link != "/":
