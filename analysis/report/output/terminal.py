@@ -44,7 +44,7 @@ def scores_text(findings: Findings) -> str:
     sittings = _table(tables.sittings.droplevel("direction").map("{:,}".format))
     return (
         f"Table I. Matura score: correct / (correct + wrong + unclear){stamp}\n{scores}\n\n"
-        f"Table II. Sittings{stamp}\n{sittings}"
+        f"Table II. Sittings, which weight the averages{stamp}\n{sittings}"
     )
 
 
